@@ -15,9 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from exact_linucb.conformance.check import selected
-from exact_linucb.conformance.dialogue import Terms, attempt
+from exact_linucb.conformance.dialogue import attempt
 from exact_linucb.conformance.golden.store import load, shipped
 from exact_linucb.conformance.process import Process
+from exact_linucb.conformance.terms import Terms
 
 CASES = selected(load())
 

@@ -11,9 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exact_linucb.conformance.dialogue import Terms, attempt
+from exact_linucb.conformance.dialogue import attempt
 from exact_linucb.conformance.process import Process
 from exact_linucb.conformance.protocol import PortError
+from exact_linucb.conformance.terms import Terms
+from exact_linucb.errors import InputError
 from exact_linucb.render.conformance import junit, outcome_lines
 from support.adapters import PYTHON_PORT, checked, edited_port, example_port, golden
 from support.files import COMMAND, command
@@ -214,20 +216,40 @@ def ends_whole(process, held):
 
 @pytest.mark.parametrize(
     ("name", "number"),
-    [("check", signal.SIGINT), ("fuzz", signal.SIGINT), ("fuzz", signal.SIGTERM)],
+    [
+        ("check", signal.SIGINT),
+        ("fuzz", signal.SIGINT),
+        ("fuzz", signal.SIGTERM),
+        ("check", signal.SIGHUP),
+        ("fuzz", signal.SIGHUP),
+        ("check", signal.SIGQUIT),
+    ],
 )
 def test_a_signal_leaves_no_port_running(pipe, name, number):
     port = stubborn(pipe, "read request; echo asked >&3; wait")
     process = subprocess.Popen(
         [*COMMAND, name, "--timeout", "100", "--", *port],
         stderr=subprocess.PIPE,
-        # A shell's background job starts with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # A shell's background job starts with some of these ignored.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     with pipe.open() as held:
         assert held.readline() == "asked\n"
         process.send_signal(number)
         assert ends_whole(process, held) == (128 + number, b"")
+
+
+def test_under_nohup_a_hangup_does_not_end_the_check():
+    hang_up = 'kill -HUP $PPID; exec "$@"'
+    words = ["check", "--filter", "lesson/", "--", "sh", "-c", hang_up, "sh", *PYTHON_PORT]
+    done = command(*words, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    assert (done.returncode, done.stdout) == (0, "PASS: 2 passed\n")
+
+
+def test_on_windows_a_command_is_refused_in_plain_words(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(InputError, match=r"cannot be run as a command on Windows.*WSL"):
+        Process(PYTHON_PORT, 10)
 
 
 def test_a_closed_pipe_leaves_no_port_running(pipe):

@@ -9,8 +9,9 @@ from exact_linucb import audit
 from exact_linucb.auditing.faults.catalogue import FAULTS
 from exact_linucb.auditing.faults.fault import Fault
 from exact_linucb.conformance.check import check
-from exact_linucb.conformance.dialogue import Terms, attempt
+from exact_linucb.conformance.dialogue import attempt
 from exact_linucb.conformance.script import Script
+from exact_linucb.conformance.terms import Terms
 from support.adapters import checked, example_port, faulty_port, policy_port
 from support.protocol_ports import NumpyPolicy
 

@@ -242,6 +242,10 @@ def test_junit_has_each_outcome_and_keeps_a_ports_text_as_text():
         "lesson/hand-derivation": [],
     }
     assert [suite.get(x) for x in ("tests", "failures", "errors", "skipped")] == [*"4111"]
+    times = [float(case.get("time")) for case in suite]
+    assert times == pytest.approx([trial.seconds for trial in outcome.trials], abs=1e-3)
+    assert float(suite.get("time")) == pytest.approx(sum(times), abs=1e-2)
+    assert all(trial.seconds > 0 for trial in outcome.trials)
     assert r"<b>&\x00\x1b[2J" in suite.find("*/error").get("message")
     assert not audit(read_json_lines(suite.find("*/failure").text.partition("\n")[2]))
     assert all(line.isprintable() for line in outcome_lines(outcome, "case"))

@@ -10,9 +10,9 @@ from hypothesis import find, given, settings
 from exact_linucb import audit
 from exact_linucb.auditing.faults.catalogue import FAULTS
 from exact_linucb.conformance.case import Choose
-from exact_linucb.conformance.dialogue import Terms
 from exact_linucb.conformance.fuzz import fuzz
 from exact_linucb.conformance.protocol import InProcess
+from exact_linucb.conformance.terms import Terms
 from exact_linucb.testing import cases, cold_ties, unlike_ties
 from support.adapters import PYTHON_PORT, edited_port, example_port, faulty_port, policy_port
 from support.files import command, json_lines
@@ -37,7 +37,7 @@ def test_an_exact_port_passes_even_the_harsh_mode():
 
 def test_the_harsh_mode_finds_instability():
     port = policy_port(NumpyPolicy, method="sherman-morrison")
-    outcome = fuzz(port, Terms(), "disjoint", harsh=True)
+    outcome = fuzz(port, Terms.read("disjoint"), harsh=True)
     assert outcome.diagnosis[0].kind == "unstable"
     assert not audit(outcome.counterexample, diagnose=False)
 
@@ -47,7 +47,7 @@ def test_the_harsh_mode_finds_instability():
     [("ties-last", 2), ("rounded-comparison", 3), ("zero-reward-skipped", 4), ("clamp-missing", 3)],
 )
 def test_a_fault_is_found_from_choices_alone_and_shrunk(name, most_lines):
-    outcome = fuzz(faulty_port(FAULTS[name], report=()), Terms(), FAULTS[name].algorithms[-1])
+    outcome = fuzz(faulty_port(FAULTS[name], report=()), Terms.read(FAULTS[name].algorithms[-1]))
     assert outcome.verdict == "fail"
     assert len(outcome.counterexample) <= most_lines
     assert not audit(outcome.counterexample, diagnose=False)
@@ -129,4 +129,4 @@ def alpha_or_1(settings):
 
 @pytest.mark.parametrize("make", [HalfPrecision, alpha_or_1])
 def test_the_search_reaches_tenths_and_an_alpha_of_0(make):
-    assert fuzz(policy_port(make), Terms(), "disjoint").verdict == "fail"
+    assert fuzz(policy_port(make), Terms.read("disjoint")).verdict == "fail"

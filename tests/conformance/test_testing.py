@@ -11,6 +11,7 @@ from hypothesis.stateful import rule, run_state_machine_as_test
 
 from exact_linucb import DisjointLinUCB, InputError, audit
 from exact_linucb.conformance.case import Update
+from exact_linucb.conformance.check import selected
 from exact_linucb.conformance.golden.store import load
 from exact_linucb.testing import (
     assert_case,
@@ -40,7 +41,11 @@ def log_in(failure):
 
 
 def test_a_correct_port_conforms():
-    assert_conforms(NumpyPolicy, "shared", examples=10)
+    counts = assert_conforms(NumpyPolicy, "shared", examples=10)
+    cases = selected(golden().values(), algorithms=["shared"])
+    taken = sum(set(case.needs) <= {"ties-last"} for case in cases)
+    assert (counts["passed"], counts["unsupported"]) == (taken, len(cases) - taken)
+    assert (counts["failed"], counts["examples"]) == (0, 10)
 
 
 def test_the_reference_itself_has_the_shape_of_a_port():
@@ -96,7 +101,7 @@ def test_checking_nothing_does_not_pass():
 
 
 @pytest.mark.parametrize(
-    "options", [{"algorithm": "hybrid"}, {"tier": "hard"}, {"ties": "random"}, {"examples": -1}]
+    "options", [{"algorithm": "kernel"}, {"tier": "hard"}, {"ties": "random"}, {"examples": -1}]
 )
 def test_arguments_are_checked_before_the_port_runs(options):
     with pytest.raises(InputError, match=next(iter(options))):

@@ -5,6 +5,7 @@ import json
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import jsonschema
@@ -12,11 +13,20 @@ import pytest
 
 from exact_linucb.auditing.faults.catalogue import FAULTS
 from exact_linucb.conformance.check import check
-from exact_linucb.conformance.dialogue import Terms
-from exact_linucb.conformance.golden import seeded
-from exact_linucb.conformance.golden.store import files_of, load, wrong_answers
+from exact_linucb.conformance.golden import seeded, sets
+from exact_linucb.conformance.golden.store import files_of, load
+from exact_linucb.conformance.golden.verify import changed_cases, wrong_answers
+from exact_linucb.conformance.terms import Terms
 from exact_linucb.errors import InputError
-from support.adapters import GOLDEN, PORTS, catchers, checked, edited_port, example_port
+from support.adapters import (
+    GOLDEN,
+    PORTS,
+    catchers,
+    checked,
+    edited_port,
+    example_port,
+    policy_port,
+)
 from support.conformance_tables import faults
 from support.files import ROOT, command, json_lines
 from support.numpy_ports import METHODS
@@ -139,6 +149,8 @@ def test_correct_ports_are_within_the_stored_tolerances(method, arithmetic):
     for case in CASES.values():
         if case["tier"] != "default" or "row-procedure" in case["needs"]:
             continue
+        if arithmetic == "float32" and not case["float32"]:
+            continue
         policy = NumpyPolicy(case["settings"] | {"arithmetic": arithmetic}, method, report)
         for step in case["steps"]:
             if step["op"] == "update":
@@ -190,8 +202,13 @@ def test_ids_and_their_inputs_never_change():
 
 def test_regeneration_is_byte_identical(tmp_path):
     assert command("vectors", "generate", tmp_path).returncode == 0
-    for path in {*tmp_path.iterdir(), *GOLDEN.iterdir()}:
-        assert (tmp_path / path.name).read_bytes() == (GOLDEN / path.name).read_bytes(), path.name
+    for name in {path.name for path in (*tmp_path.iterdir(), *GOLDEN.iterdir())} - {"schema.json"}:
+        assert (tmp_path / name).read_bytes() == (GOLDEN / name).read_bytes(), name
+
+    def fields(schema):  # msgspec's releases word the rest of a schema differently
+        return {name: set(part["properties"]) for name, part in schema["$defs"].items()}
+
+    assert fields(strict_json(tmp_path / "schema.json")) == fields(SCHEMA)
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -299,17 +316,51 @@ def test_verify_finds_a_wrong_digit_and_a_wrong_state(tmp_path):
     assert "the final state" in problem
 
 
+def test_version_1_as_it_was_released_opens_verifies_and_checks():
+    folder = Path(__file__).with_name("version-1")
+    assert command("vectors", "verify", folder).stdout == "PASS: 7 cases\n"
+    outcome = check(policy_port(PrecisePolicy), load(folder), Terms())
+    assert outcome.counts["passed"] == 7
+
+
+def test_verify_checks_answers_and_not_tolerances(tmp_path):
+    text = (GOLDEN / "lesson.json").read_text()
+    other, count = re.subn(r'("choices":\[[^]]*\],"scores":\[)[^,]*', r"\g<1>0.125", text)
+    (tmp_path / "lesson.json").write_text(other)
+    assert count and not list(wrong_answers(load(tmp_path)))
+
+
+@pytest.mark.parametrize("choices", ['["a","b"]', '["b"]'])
+def test_verify_holds_a_strict_case_to_its_one_choice(tmp_path, choices):
+    [problem] = wrong_answers(load(damaged(tmp_path, '"choices":["a"]', f'"choices":{choices}')))
+    assert problem == "lesson/hand-derivation: step 1 lists the wrong choices as passing"
+
+
+def test_verify_takes_crlf_and_any_schema_but_no_other_inputs(tmp_path):
+    (tmp_path / "lesson.json").write_bytes(
+        (GOLDEN / "lesson.json").read_bytes().replace(b"\n", b"\r\n")
+    )
+    (tmp_path / "schema.json").write_text("{}")
+    made = list(islice(sets.golden(), 2))
+    assert [*wrong_answers(load(tmp_path)), *changed_cases(load(tmp_path), made)] == []
+    [problem] = changed_cases(load(damaged(tmp_path, '"reward":1', '"reward":2')), made)
+    assert problem.startswith("lesson/hand-derivation")
+    assert len(list(changed_cases(made[:1], made))) == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version": 1', '"version": 2', "not a version 1 vector file"),
-        ("]}\n", "", "not a version 1 vector file"),
+        ('"version": 1', '"version": 3', "not a vector file of version 1 or 2"),
+        ("]}\n", "", "not a vector file"),
         ('"lambda": 1', '"lambda": 0', "lambda"),
         ('"context":[1,0]', '"context":[1]', "case lesson/hand-derivation"),
         ('"choice":"a","reward"', '"choice":"z","reward"', "'z'"),
         ('"reward":1', '"reward":"1/0"', "case lesson/hand-derivation"),
         ('"reward":1', '"reward":1,"repeat":1000000', "past the limit"),
         ('"arms": ["a", "b"], ', "", "arms"),
+        ('"reward":1', '"reward":1,"weight":2', "needs: must list weights"),
+        (',"eligible":["a","b"]', "", "eligible"),
         ("lesson/eight-steps", "lesson/hand-derivation", "two cases have the id"),
     ],
 )

@@ -4,10 +4,12 @@ import runpy
 import sys
 from functools import cache, partial
 
-from exact_linucb.conformance.check import check, selected
-from exact_linucb.conformance.dialogue import Terms, attempt
+from exact_linucb.conformance.adapter import PolicyAdapter
+from exact_linucb.conformance.check import cases_for, check, selected
+from exact_linucb.conformance.dialogue import attempt
 from exact_linucb.conformance.golden.store import load
-from exact_linucb.conformance.protocol import InProcess, PolicyAdapter
+from exact_linucb.conformance.protocol import InProcess
+from exact_linucb.conformance.terms import Terms
 from support.files import ROOT
 from support.player import Player
 
@@ -21,11 +23,11 @@ def golden():
     return {case.id: case for case in load()}
 
 
-def checked(port, *patterns, tier="default", skips=(), **terms):
-    cases = selected(
-        golden().values(), tier, patterns, float32=terms.get("arithmetic") == "float32"
-    )
-    return check(port, cases, Terms(**terms), skips, list(golden().values()))
+def checked(port, *patterns, tier="default", skips=(), algorithm=None, **declared):
+    terms = Terms.read(algorithm, **declared)
+    every = cases_for(terms) if terms.fixed else list(golden().values())
+    cases = selected(every, tier, patterns, terms.algorithms, terms.is_float32)
+    return check(port, cases, terms, skips, every)
 
 
 def policy_port(make, **options):

@@ -1,7 +1,5 @@
 """exact-linucb check"""
 
-from typing import Any
-
 import click
 
 from exact_linucb.cli import options, ports
@@ -33,22 +31,20 @@ def command(
     vectors: str | None,
     junit_path: str | None,
     as_json: bool,
-    **declared: Any,
+    **flags: object,
 ) -> None:
     """Run the golden vectors against a port.
 
     COMMAND reads a JSON request on each line and answers with one line. The exit status is 1 for
     wrong arithmetic, and 2 if the adapter is broken or no case was checked.
     """
-    from exact_linucb.conformance.check import check, read_skips, selected
-    from exact_linucb.conformance.dialogue import Terms
-    from exact_linucb.conformance.golden.store import load
+    from exact_linucb.conformance.check import cases_for, check, read_skips, selected
     from exact_linucb.render.conformance import junit
 
-    terms = Terms(**ports.declared(**declared))
+    terms = ports.terms_of(algorithms, flags)
     with ports.opened(words, library, timeout) as port, progress_line() as show:
-        every, skips = load(vectors), read_skips(skip) if skip else []
-        cases = selected(every, tier, patterns, algorithms, terms.arithmetic == "float32")
+        every, skips = cases_for(terms, vectors), read_skips(skip) if skip else []
+        cases = selected(every, tier, patterns, algorithms, terms.is_float32)
         outcome = check(port, cases, terms, skips, every, lambda n: show(f"{n} of {len(cases)}"))
     if junit_path:
         write_whole(junit_path, junit(outcome))

@@ -1,7 +1,5 @@
 """exact-linucb fuzz"""
 
-from typing import Any
-
 import click
 
 from exact_linucb.cli import options, ports
@@ -23,21 +21,19 @@ def command(
     examples: int,
     harsh: bool,
     as_json: bool,
-    **declared: Any,
+    **flags: object,
 ) -> None:
     """Search for an input that a port gets wrong, and shrink it.
 
     COMMAND is as for check. A failure is printed as a log for audit, or for a bug report.
     """
-    from exact_linucb.conformance.dialogue import Terms
     from exact_linucb.conformance.fuzz import fuzz, leaving_no_files
 
-    terms = Terms(**ports.declared(**declared))
+    terms = ports.terms_of(algorithms, flags)
     with ports.opened(words, library, timeout) as port, leaving_no_files(), progress_line() as show:
         outcome = fuzz(
             port,
             terms,
-            algorithms,
             seed=seed,
             examples=examples,
             harsh=harsh,

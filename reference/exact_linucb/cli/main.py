@@ -82,7 +82,10 @@ def main() -> None:
     # The matrices are small: BLAS's threads would only wait for one another.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Ending by an exception lets ports and half-written files be cleared away.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+        ending = getattr(signal, name, None)  # Windows has only the first
+        if ending and signal.getsignal(ending) != signal.SIG_IGN:  # nohup ignores SIGHUP
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="exact-linucb")

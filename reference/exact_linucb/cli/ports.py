@@ -1,9 +1,10 @@
 """What check and fuzz share: naming a port, declaring its terms, and ending."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn, cast
 
 import click
 
@@ -13,6 +14,7 @@ from exact_linucb.cli.output import print_json, print_lines
 if TYPE_CHECKING:
     from exact_linucb.conformance.outcome import Outcome
     from exact_linucb.conformance.protocol import Port
+    from exact_linucb.conformance.terms import Declarations, Terms
 
 algorithms = click.option(
     "--algorithm",
@@ -41,6 +43,13 @@ port = options.together(
     click.option("--ties", metavar="RULE", help="Its rule: first, last or any.  [default: first]"),
     click.option("--decimals", metavar="N", help="It rounds what it reports to so many places."),
     click.option("--tolerance", metavar="NUMBER", help="The cap on relative error, as for audit."),
+    click.option("--alpha", metavar="NUMBER", help="Its alpha is fixed at this."),
+    click.option("--lambda", "lam", metavar="NUMBER", help="So is its lambda."),
+    click.option("--dimension", metavar="N", help="So is its number of features."),
+    click.option("--arms", metavar="A,B", callback=options.name_list, help="So are its arms."),
+    click.option("--delta", metavar="NUMBER", help="So is its delta."),
+    click.option("--m2", metavar="NUMBER", help="So is its m2."),
+    click.option("--noise", metavar="NUMBER", help="So is its noise."),
     click.option(
         "--timeout",
         type=click.FloatRange(0, 86_400, min_open=True),
@@ -51,10 +60,18 @@ port = options.together(
 )
 
 
-def declared(float32: bool, arithmetic: str | None, **terms: Any) -> dict[str, Any]:
-    if float32 and arithmetic not in (None, "float32"):
-        raise click.UsageError("--float32 and --arithmetic disagree")
-    return {"arithmetic": "float32" if float32 else arithmetic, **terms}
+def terms_of(algorithms: Sequence[str], flags: dict[str, object]) -> "Terms":
+    """What the flags declare about the port."""
+    from exact_linucb.conformance.terms import Terms
+
+    if flags.pop("float32"):
+        if flags["arithmetic"] not in (None, "float32"):
+            raise click.UsageError("--float32 and --arithmetic disagree")
+        flags["arithmetic"] = "float32"
+    arms = flags["arms"]
+    if isinstance(arms, list) and all(re.fullmatch("0|-?[1-9][0-9]{0,17}", arm) for arm in arms):
+        flags["arms"] = [int(arm) for arm in arms]
+    return Terms.read(algorithms, **cast("Declarations", flags))
 
 
 @contextmanager
@@ -71,7 +88,7 @@ def opened(words: Sequence[str], library: str | None, timeout: float) -> Iterato
         yield chosen
 
 
-def finish(outcome: "Outcome", noun: str, as_json: bool, **more: Any) -> NoReturn:
+def finish(outcome: "Outcome", noun: str, as_json: bool, **more: object) -> NoReturn:
     from exact_linucb.render.conformance import outcome_lines
 
     if as_json:

@@ -100,15 +100,17 @@ def generate(
 def verify(path: str | None, as_json: bool) -> None:
     """Work out every stored answer again, with the literal kernel.
 
-    Without PATH, regenerate the golden vectors and compare every byte.
+    The stored tolerances may be those of another release. Without PATH, verify the golden vectors,
+    and also that their inputs are those that generate writes.
     """
-    from exact_linucb.conformance.golden import sets, store
+    from exact_linucb.conformance.golden import sets
+    from exact_linucb.conformance.golden.store import load
+    from exact_linucb.conformance.golden.verify import changed_cases, wrong_answers
 
-    cases = store.load(path)
+    cases = load(path)
+    problems = list(wrong_answers(cases))
     if path is None:
-        problems = store.differences(store.read_files(), store.files_of(sets.golden()))
-    else:
-        problems = list(store.wrong_answers(cases))
+        problems += changed_cases(cases, sets.golden())
     verdict = "fail" if problems else "pass"
     if as_json:
         print_json({"verdict": verdict, "cases": len(cases), "problems": problems})

@@ -6,15 +6,23 @@ from typing import get_args
 
 from exact_linucb import limits
 from exact_linucb.conformance.case import Case, Tier
-from exact_linucb.conformance.dialogue import Terms, Trial, attempt
+from exact_linucb.conformance.dialogue import Trial, attempt
+from exact_linucb.conformance.fitting import fitted
+from exact_linucb.conformance.golden.store import load
 from exact_linucb.conformance.outcome import Outcome
 from exact_linucb.conformance.protocol import Port
+from exact_linucb.conformance.terms import Terms
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.files import PathLike, read_text
 
 TIERS = get_args(Tier)
 # Each break costs a restart. A port that has passed a case gets more: its adapter can work.
 _MOST_BROKEN, _MOST_BROKEN_AFTER_A_PASS = 3, 12
+
+
+def cases_for(terms: Terms, path: PathLike | None = None) -> list[Case]:
+    """The golden vectors, or those at this path, fitted to the port's fixed settings."""
+    return fitted(load(path), terms) if terms.fixed else load(path)
 
 
 def selected(
@@ -44,7 +52,8 @@ def selected(
 def read_skips(path: PathLike) -> list[str]:
     """An id or a pattern on each line. A comment starts with #."""
     lines = read_text(path, limits.SKIP_LIST_BYTES).splitlines()
-    return list(filter(None, (line.partition("#")[0].strip() for line in lines)))
+    entries = [line.partition("#")[0].strip() for line in lines]
+    return [entry for entry in entries if entry]
 
 
 def check(
@@ -52,12 +61,12 @@ def check(
     cases: Sequence[Case],
     terms: Terms,
     skips: Collection[str] = (),
-    others: Collection[Case] = (),
+    all_cases: Collection[Case] = (),
     progress: Callable[[int], None] | None = None,
 ) -> Outcome:
-    """A skipped case is still run: an entry that excuses no failure is stale.
+    """Run the cases. A skipped case is still run: an entry that excuses no failure is stale.
 
-    `others` is the set that the cases were selected from. An entry for one of those may stay.
+    `all_cases` is the set that the cases were selected from. An entry for one of those may stay.
     """
     outcome, broken, stopped = Outcome(), 0, False
     for done, case in enumerate(cases):
@@ -69,10 +78,10 @@ def check(
         elif trial.error:
             broken += 1
             most = _MOST_BROKEN_AFTER_A_PASS if outcome.having("passed") else _MOST_BROKEN
-            stopped = broken >= most or trial.is_late
+            stopped = broken >= most or trial.timed_out
         outcome.trials.append(trial)
     outcome.evidence = outcome.trials
-    statuses = {case.id: "unrun" for case in others}
+    statuses = {case.id: "unrun" for case in all_cases}
     statuses |= {trial.case.id: trial.status for trial in outcome.trials}
     excused = [id for id, status in statuses.items() if status in ("skipped", "unrun")]
     outcome.stale = [entry for entry in skips if not any(fnmatchcase(id, entry) for id in excused)]

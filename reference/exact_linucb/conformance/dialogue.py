@@ -1,60 +1,43 @@
-"""One case put to a port. Its answers form a log, and the audit judges that."""
+"""One case put to a port, from `start` to the verdict."""
 
-import json
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
-from exact_linucb.auditing.audit import audit
 from exact_linucb.auditing.findings import Finding
-from exact_linucb.auditing.report import Report
-from exact_linucb.auditing.tolerance import FORMATS
-from exact_linucb.conformance.case import Case, Invert, value_of
-from exact_linucb.conformance.golden.expected import inverse_of
-from exact_linucb.conformance.protocol import (
-    EXACT_PLACES,
-    VERSION,
+from exact_linucb.conformance.case import (
+    Case,
+    Choose,
+    Extension,
+    Invert,
     Message,
+    Step,
+    request_of,
+    times_sent,
+)
+from exact_linucb.conformance.judging import (
+    has_non_finite_value,
+    has_something_to_judge,
+    is_within_error_bound,
+    verdict_on,
+)
+from exact_linucb.conformance.protocol import (
+    VERSION,
     Port,
     PortError,
     PortTimeoutError,
     UnsupportedError,
     checked,
+    listed_extensions,
     shown,
 )
-from exact_linucb.errors import InputError, quoted
-from exact_linucb.logs import numbers
-from exact_linucb.logs.block import PER_OPTION, REPORTED
-from exact_linucb.logs.settings import Settings
+from exact_linucb.conformance.row_procedure import fault_in_inverse
+from exact_linucb.conformance.terms import Terms
+from exact_linucb.conformance.transcript import Exchange, Log, decision_line, transcript_of
+from exact_linucb.errors import InputError
 
-Log = list[Message]
 Status = Literal["passed", "failed", "unsupported", "broken", "skipped", "unrun"]
-
-_WHY_EXACT = "\nRounding cannot explain a choice in this case, so its log says `exact`."
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What the user declares about the port. These are settings of a log."""
-
-    arithmetic: str | None = None
-    ties: str | None = None
-    decimals: Any = None
-    tolerance: Any = None
-
-    def __post_init__(self) -> None:
-        """Check them, and spell them as a log does."""
-        read = Settings.read({"algorithm": "shared", "alpha": 1} | vars(self)).as_json()
-        vars(self).update({name: read[name] for name, x in vars(self).items() if x is not None})
-
-    def settings(self, case: Case) -> Message:
-        declared = {name: value for name, value in vars(self).items() if value is not None}
-        if "ties-last" in case.needs:
-            declared.pop("ties", None)
-        if "exact" in case.needs or self.arithmetic == "exact":
-            declared = {"decimals": EXACT_PLACES} | declared | {"arithmetic": "exact"}
-        return {**case.settings, "arithmetic": "float64"} | declared
 
 
 @dataclass
@@ -69,10 +52,11 @@ class Trial:
     values: int = 0  # how many reported values were judged
     error: PortError | None = None
     sent: list[Message] = field(default_factory=list)
+    supports: list[object] = field(default_factory=list)  # the extensions that the port listed
+    seconds: float = 0
 
     @property
-    def is_late(self) -> bool:
-        """Asking again would cost another timeout."""
+    def timed_out(self) -> bool:
         return isinstance(self.error, PortTimeoutError)
 
     @property
@@ -82,184 +66,135 @@ class Trial:
 
 
 class Dialogue:
-    """Call `start`, then `put` and `judge` as often as needed."""
+    """Call `start`, and then `put` and `judge` as often as needed."""
 
     def __init__(self, port: Port, case: Case, terms: Terms) -> None:
-        self._port, self._case, self._settings = port, case, terms.settings(case)
-        self.log: Log = [self._settings]
+        self._port, self._case, self._terms = port, case, terms
+        self._settings = terms.settings(case)
+        self._exchanges: list[Exchange] = []
+        self._stand_in_choices: set[int] = set()  # the numbers of requests that got no choice
+        self._fault_in_inverse: str | None = None
         self.sent: list[Message] = []
-        self._replies: dict[int, tuple[int, Message]] = {}  # by line, with the request's number
-        self._wrong_inverse: str | None = None
+        self.supports: list[object] = []
 
     def _ask(self, request: Message) -> Message:
         self.sent.append(request)
         return checked(request["op"], self._port.ask(request))
 
+    def _start_with(self, settings: Message) -> Message:
+        reply = self._ask({"op": "start", "protocol": VERSION, **settings})
+        self.supports = listed_extensions(reply)
+        return reply
+
     def start(self) -> None:
-        reply = self._ask({"op": "start", "protocol": VERSION} | self._settings)
-        needs = [*self._case.needs, *["exact"] * (self._settings["arithmetic"] == "exact")]
-        for need in needs:
-            if need not in reply.get("supports", []):
-                raise UnsupportedError(f"needs the extension {need}")
+        """Raise UnsupportedError unless the port takes the settings and has the extensions."""
+        if "hybrid" in self._case.needs and "hybrid" not in self._terms.extensions:
+            # A port may crash on an algorithm that it has never heard of, so it is asked first.
+            known = {name: x for name, x in self._settings.items() if name != "shared_dimension"}
+            self._start_with(known | {"algorithm": "disjoint"})
+            self.require(["hybrid"])
+        reply = self._start_with(self._settings)
+        if reply.get("unsupported"):
+            raise UnsupportedError(str(reply["unsupported"])[:200])
+        self.require(name for name in self._case.needs if name != "hybrid")
+        if self._settings["arithmetic"] == "exact":
+            self.require(["exact"])
 
-    def put(self, requests: Iterable[Message]) -> None:
-        for request in requests:
-            reply = self._ask(request)
-            if request["op"] == "choose":
-                self._note_choice(request, reply)
-            elif request["op"] == "update":
-                self._note_update(request)
-            else:
-                wrong = _wrong_inverse(request["matrix"], reply, self._settings["arithmetic"])
-                self._wrong_inverse = self._wrong_inverse or wrong
+    def require(self, extensions: Iterable[Extension]) -> None:
+        for name in extensions:
+            if name not in self.supports and name not in self._terms.extensions:
+                raise UnsupportedError(f"needs the extension {name}")
 
-    def _note_choice(self, request: Message, reply: Message) -> None:
-        line = {name: x for name, x in request.items() if name not in ("op", "eligible")}
-        said = {name: reply[name] for name in ("choice", *REPORTED) if reply.get(name) is not None}
-        if (eligible := request.get("eligible", [])) != self._settings.get("arms", []):
-            line["eligible"] = eligible
-            for name in PER_OPTION:  # in a log, a list covers all the arms
-                if isinstance(x := said.get(name), list) and len(x) == len(eligible):
-                    said[name] = dict(zip(map(str, eligible), x, strict=True))
-        line |= said
-        if said.get("choice", -1) == -1:  # as from a search for the highest of scores with a NaN
-            stand_in = line | {"choice": eligible[0] if eligible else 0, "forced": True}
-            if said.get("choice") not in eligible and _has_non_finite([self._settings, stand_in]):
-                line = stand_in
-            elif "choice" not in said:
-                raise PortError(f'the reply should be {{"choice": ...}}, but is {shown(reply)}')
-        self.log.append(line)
-        self._replies[len(self.log)] = len(self.sent), reply
+    def put(self, steps: Iterable[Step]) -> None:
+        """Send the steps, and keep the replies."""
+        for step in steps:
+            request = request_of(step)
+            for _ in range(times_sent(step)):
+                reply = self._ask(request)
+                if isinstance(step, Choose):
+                    reply = self._with_a_choice(step, reply)
+                elif isinstance(step, Invert) and not self._fault_in_inverse:
+                    arithmetic = str(self._settings["arithmetic"])
+                    self._fault_in_inverse = fault_in_inverse(step, reply, arithmetic)
+                self._exchanges.append(Exchange(len(self.sent), step, reply))
 
-    def _note_update(self, request: Message) -> None:
-        """As the reward of the last decision if it is that, and else as a forced round."""
-        last, line = self.log[-1], {name: x for name, x in request.items() if name != "op"}
-        if "action" in request:
-            line = {"actions": [line.pop("action")], "choice": 0} | line
-            offered = list(enumerate(last.get("actions", [])))
-            follows = (last.get("choice"), request["action"]) in offered
-        else:
-            follows = all(last.get(name) == request[name] for name in ("context", "choice"))
-        if follows and "reward" not in last:
-            last["reward"] = request["reward"]
-        else:
-            self.log.append(line | {"forced": True})
+    def _with_a_choice(self, step: Choose, reply: Message) -> Message:
+        """A search for the highest of scores with a NaN may find nothing, and say null or -1.
+
+        That is wrong arithmetic and no broken adapter, so the first option stands in.
+        """
+        choice = reply.get("choice")
+        if choice not in (None, -1) or choice in (step.eligible or ()):
+            return reply
+        stand_in = reply | {"choice": step.eligible[0] if step.eligible else 0}
+        line = decision_line(self._settings, step, stand_in) | {"forced": True}
+        if has_non_finite_value(self._settings, line):
+            self._stand_in_choices.add(len(self.sent))
+            return stand_in
+        if choice is None:
+            raise PortError(f'the reply should be {{"choice": ...}}, but is {shown(reply)}')
+        return reply
 
     def judge(self) -> Trial:
-        trial = Trial(self._case, "passed", sent=self.sent)
-        if self._wrong_inverse:
-            trial.status, trial.reason = "failed", self._wrong_inverse
-        elif any(map(_offers_a_choice, self.log[1:])):
-            self._audit(trial, self.log)
-            if trial.status == "passed" and self._case.strict:
-                # With no rounding to excuse a choice, the choices alone pass an exact audit.
-                bare = _choices_alone(self.log)
-                bare[0]["arithmetic"] = "exact"
-                self._audit(trial, bare)
-                trial.reason += _WHY_EXACT if trial.finding else ""
-        return trial
-
-    def _report(self, log: Log) -> Report:
+        """The verdict on the replies so far. Raise PortError if one cannot be read."""
+        if self._fault_in_inverse:
+            return Trial(self._case, "failed", self._fault_in_inverse, sent=self.sent)
+        transcript = transcript_of(self._settings, self._exchanges)
+        for line, exchange in transcript.exchanges.items():
+            if exchange.number in self._stand_in_choices:
+                transcript.log[line - 1]["forced"] = True
+        if not has_something_to_judge(transcript.log):
+            return Trial(self._case, "passed", sent=self.sent)
         try:
-            return audit(log, diagnose=False)
+            log, values, finding, reason = verdict_on(transcript.log, self._case.strict)
         except InputError as error:
-            if error.line not in self._replies:
+            if error.line is None or error.line not in transcript.exchanges:
                 raise
-            number, reply = self._replies[error.line]
+            number, _, reply = transcript.exchanges[error.line]
             del self.sent[number:]
             problem = f"{error.field}: {error.problem}\nThe reply was {shown(reply)}"
             raise PortError(f"at request {number} (choose), in the reply, {problem}") from None
-
-    def _audit(self, trial: Trial, log: Log) -> None:
-        is_exact = log[0]["arithmetic"] == "exact"
-        report = self._report(log := _as_written(log) if is_exact else log)
-        if not (is_exact or self._case.strict) and (free := _free_ties(log, report)):
-            log = [x | {"forced": True} if i in free else x for i, x in enumerate(log, start=1)]
-            report = self._report(log)
-        trial.log, trial.values = trial.log or log, trial.values + report.checked["values"]
-        if report.findings:
-            trial.status, trial.log, trial.finding = "failed", log, report.findings[0]
-            trial.reason = str(trial.finding)
-
-
-def _offers_a_choice(line: Message) -> bool:
-    options = line.get("actions") or line.get("eligible") or "all"
-    return len(options) > 1 if "forced" not in line else bool(line.keys() & REPORTED)
-
-
-def _choices_alone(log: Log) -> Log:
-    return [{k: x for k, x in line.items() if k not in REPORTED} for line in log]
-
-
-def _free_ties(log: Log, report: Report) -> set[int]:
-    """The lines at which only the reported scores hold the port to the tie rule.
-
-    Floats need not compute those ties exactly, and printing can hide the bit that settled one.
-    """
-    lines = {x.line for x in report.findings if x.kind == "tie-rule"}
-    if lines and report.checked["values"]:
-        return lines - {x.line for x in audit(_choices_alone(log), diagnose=False).findings}
-    return set()
-
-
-def _has_non_finite(log: Log) -> bool:
-    try:
-        return any(x.kind == "non-finite" for x in audit(log, diagnose=False).findings)
-    except InputError:
-        return False
-
-
-def _as_written(value: Any) -> Any:
-    """A Python float counts at its binary value, so one that stands for a decimal becomes text."""
-    if isinstance(value, dict):
-        return {name: _as_written(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_as_written(item) for item in value]
-    return repr(value) if isinstance(value, float) and value != value_of(value) else value
-
-
-def _wrong_inverse(matrix: Any, reply: Message, arithmetic: str) -> str | None:
-    """No log holds these. The default tier's are exact in floats, so the audit's cap is ample."""
-    right, subject = inverse_of(Invert(matrix)), f"the row procedure on {json.dumps(matrix)}"
-    if right.failure != (reply.get("failure") is True):
-        return f"{subject} must {'fail' if right.failure else 'not fail'}"
-    if not right.inverse or not right.det:
-        return None
-    rows, d = reply["inverse"], len(matrix)
-    if not isinstance(rows, list) or [isinstance(x, list) and len(x) for x in rows] != [d] * d:
-        raise PortError(f"in the reply, inverse must be {d} lists of {d} numbers")
-    cap = FORMATS[arithmetic].cap if arithmetic in FORMATS else 0
-    for name, given, values in (
-        ("det", [reply["det"]], [right.det]),
-        ("inverse", [x for row in rows for x in row], [x for row in right.inverse for x in row]),
-    ):
-        exact = [value_of(value.exact or 0) for value in values]
-        try:
-            read = numbers.reported(_as_written(given), "exact", lambda _: ("", 0))
-        except InputError as error:
-            raise PortError(f"in the reply, {name}: {error.problem}") from None
-        for x, y, text in zip(read, exact, given, strict=True):
-            if not isinstance(x, Fraction) or abs(x - y) > cap * max(map(abs, exact)):
-                return f"{subject} gave {quoted(text)} in {name}, where {y} is right"
-    return None
+        status: Status = "failed" if finding else "passed"
+        return Trial(self._case, status, reason, log, finding, values, sent=self.sent)
 
 
 def attempt(port: Port, case: Case, terms: Terms) -> Trial:
+    """Put a whole case to the port. Whatever the port does, the result is a trial."""
+    began = time.perf_counter()
     dialogue = Dialogue(port, case, terms)
     try:
-        try:
-            dialogue.start()
-            dialogue.put(case.requests())
-        except PortError as error:
-            port.close()
-            error.args = (f"at request {len(dialogue.sent)} ({dialogue.sent[-1]['op']}), {error}",)
-            if (trial := dialogue.judge()).status == "passed":
-                raise
-            trial.error = error  # wrong arithmetic came first, and may be the cause
-            return trial
-        return dialogue.judge()
+        trial = _play_and_judge(dialogue, port, case)
     except UnsupportedError as why:
-        return Trial(case, "unsupported", str(why))
+        trial = Trial(case, "unsupported", str(why))
     except PortError as error:
         reason = "\n".join([str(error), *getattr(error, "__notes__", [])])
-        return Trial(case, "broken", reason, error=error, sent=dialogue.sent)
+        trial = Trial(case, "broken", reason, error=error, sent=dialogue.sent)
+    trial.supports, trial.seconds = dialogue.supports, time.perf_counter() - began
+    return trial
+
+
+def _play_and_judge(dialogue: Dialogue, port: Port, case: Case) -> Trial:
+    try:
+        dialogue.start()
+        dialogue.put(case.steps)
+    except PortError as error:
+        port.close()
+        error.args = (f"at request {len(dialogue.sent)} ({dialogue.sent[-1]['op']}), {error}",)
+        trial = dialogue.judge()
+        if trial.status == "passed":
+            raise
+        trial.error = error  # wrong arithmetic came first, and may be the cause
+        return trial
+    return dialogue.judge()
+
+
+def excusing_instability(trial: Trial) -> Trial:
+    """Pass an error that is past the audit's cap but within its bound: it is no wrong formula.
+
+    Nothing is excused in the default tier, where every correct port stays within the cap.
+    """
+    if not trial.finding or trial.error or trial.case.tier == "default":
+        return trial
+    if "tolerance" not in trial.log[0] and is_within_error_bound(trial.log):
+        return Trial(trial.case, "passed", values=trial.values)
+    return trial

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from exact_linucb.conformance.protocol import InProcess, Message, PolicyAdapter
+from exact_linucb.conformance.adapter import PolicyAdapter
+from exact_linucb.conformance.protocol import InProcess
 from exact_linucb.errors import MissingPackageError
 from exact_linucb.policies.selection import Arm
 
 Vector = list[float]
+Message = dict[str, Any]
 
 
 def _require(settings: Message, name: str, *values: Any) -> None:

@@ -3,12 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-from exact_linucb.conformance.dialogue import Log, Status, Trial
+from exact_linucb.conformance.case import Message
+from exact_linucb.conformance.dialogue import Status, Trial
+from exact_linucb.conformance.transcript import Log
 from exact_linucb.version import VERSION
 
+if TYPE_CHECKING:
+    from exact_linucb.auditing.diagnosis.explanation import Explanation
+
 _DIAGNOSED_LINES = 40  # longer logs cost more, and seldom tell faults apart
+_LEAST_SHARE_TAKEN = 1 / 4
 
 
 @dataclass
@@ -37,7 +43,24 @@ class Outcome:
         return self.verdict == "pass"
 
     @property
+    def declined_most(self) -> bool:
+        """Whether the port declined most of the cases for the very algorithms that it has.
+
+        Cases for other algorithms, and those that need an optional extension, do not count.
+        """
+        taken = [trial for trial in self.trials if trial.status != "unsupported"]
+        algorithms = {trial.case.settings["algorithm"] for trial in taken}
+        statuses = [
+            trial.status
+            for trial in self.trials
+            if trial.case.settings["algorithm"] in algorithms
+            and set(trial.case.needs) <= {"hybrid"}
+        ]
+        return len(statuses) - statuses.count("unsupported") < _LEAST_SHARE_TAKEN * len(statuses)
+
+    @property
     def values(self) -> int:
+        """How many reported values were judged."""
         return sum(trial.values for trial in self.trials)
 
     @cached_property
@@ -51,7 +74,7 @@ class Outcome:
         return self.smallest.reproducer if self.smallest else None
 
     @cached_property
-    def diagnosis(self) -> list[Any]:
+    def diagnosis(self) -> list["Explanation"]:
         """From the failures, and from the passes, which rule faults out."""
         from exact_linucb.auditing.diagnosis.diagnose import diagnose_logs
 
@@ -61,12 +84,7 @@ class Outcome:
         logs = [x.log for x in judged if 0 < len(x.log) <= _DIAGNOSED_LINES or x is self.smallest]
         return list(diagnose_logs(logs))
 
-    def as_json(self) -> dict[str, Any]:
-        def entry(trial: Trial) -> dict[str, Any]:
-            finding = trial.finding and trial.finding.as_json()
-            case = {"id": trial.case.id, "pins": trial.case.pins, "status": trial.status}
-            return case | {"reason": trial.reason, "finding": finding}
-
+    def as_json(self) -> Message:
         return {
             "verdict": self.verdict,
             **self.counts,
@@ -74,10 +92,22 @@ class Outcome:
             "stale": self.stale,
             "diagnosis": [explanation.as_json() for explanation in self.diagnosis],
             "counterexample": self.counterexample,
-            "cases": [entry(trial) for trial in self.trials if trial.status != "passed"],
+            "cases": [_as_json(trial) for trial in self.trials if trial.status != "passed"],
             "version": VERSION,
         }
 
 
+def _as_json(trial: Trial) -> Message:
+    return {
+        "id": trial.case.id,
+        "pins": trial.case.pins,
+        "status": trial.status,
+        "reason": trial.reason,
+        "finding": trial.finding.as_json() if trial.finding else None,
+    }
+
+
 def _size(log: Log) -> tuple[int, int]:
-    return len(log), sum(len(str(line.get("context") or line.get("actions"))) for line in log)
+    """Its lines, and then the characters of its features."""
+    features = [line.get(name) for line in log for name in ("context", "contexts", "actions")]
+    return len(log), sum(len(str(x)) for x in features if x)

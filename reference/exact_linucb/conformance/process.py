@@ -5,13 +5,15 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from exact_linucb import limits
-from exact_linucb.conformance.protocol import Message, PortError, PortTimeoutError
+from exact_linucb.conformance.case import Message
+from exact_linucb.conformance.protocol import PortError, PortTimeoutError
 from exact_linucb.errors import InputError, quoted
 
 _GRACE = 1.0  # seconds for a port to end once its input is closed
@@ -24,10 +26,15 @@ class Process:
     """It starts at the first request. `close` ends it, and every process that it started."""
 
     def __init__(self, command: Sequence[str], timeout: float) -> None:
+        if sys.platform == "win32":  # it can neither wait on pipes nor end a group of processes
+            raise InputError(
+                "a port cannot be run as a command on Windows: run exact-linucb under WSL, or "
+                "test a Python port with exact_linucb.testing"
+            )
         self._command, self._timeout = list(command), timeout
         self._child: _Child | None = None
 
-    def ask(self, request: Message) -> Any:
+    def ask(self, request: Message) -> object:
         self._child = child = self._child or _Child(self._command)
         try:
             line = child.exchange(json.dumps(request).encode() + b"\n", self._timeout)
@@ -51,6 +58,8 @@ class Process:
 
 
 class _Child:
+    """One run of the command, with the output that has been read from it and not yet taken."""
+
     def __init__(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
         try:
@@ -88,7 +97,7 @@ class _Child:
         return bytes(line)
 
     def _send(self, data: bytes) -> bytes:
-        """What is left to send."""
+        """Write what the pipe takes without waiting, and return the rest."""
         try:
             return data and data[os.write(self._stdin.fileno(), data) :]
         except BlockingIOError:
@@ -97,6 +106,7 @@ class _Child:
             return b""  # its output, or its end, will say more
 
     def _listen(self, seconds: float) -> bool:
+        """Read what the port prints within so many seconds. Say whether anything came."""
         ready = self._selector.select(seconds)
         for key, _ in ready:
             if not (data := os.read(key.fd, 2**16)):
@@ -111,6 +121,7 @@ class _Child:
         return bool(ready)
 
     def _let_end(self) -> None:
+        """Close its input, and give it a moment to exit by itself."""
         self._stdin.close()
         deadline = time.monotonic() + _GRACE
         while (self._listen(0.005) or self._process.poll() is None) and time.monotonic() < deadline:

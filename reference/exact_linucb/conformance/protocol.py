@@ -5,10 +5,10 @@ import math
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Protocol, cast
 
+from exact_linucb.conformance.case import Message
 from exact_linucb.errors import ExactLinUCBError, InputError, quoted
-from exact_linucb.logs.block import REPORTED
 from exact_linucb.logs.names import unknown
 from exact_linucb.reals.real import Real
 from exact_linucb.reals.text import fraction_text
@@ -16,7 +16,11 @@ from exact_linucb.reals.text import fraction_text
 VERSION = 1
 EXACT_PLACES = 60  # to which an exact port is asked to round what it reports
 
-Message = dict[str, Any]
+# What a reply to `choose` may report beside its choice.
+OPTION_VALUES = ("scores", "predicted", "bonus")
+REPORTED = (*OPTION_VALUES, "rho", "beta", "theta", "det")
+
+_MOST_NESTING = 5
 
 
 class PortError(ExactLinUCBError):
@@ -24,28 +28,28 @@ class PortError(ExactLinUCBError):
 
 
 class PortTimeoutError(PortError):
-    """It did not answer in time."""
+    """The port did not answer in time."""
 
 
 class UnsupportedError(Exception):
-    """The port declined a case."""
+    """The port declined a case, or lacks an extension that the case needs."""
 
 
 class Port(Protocol):
-    def ask(self, request: Message) -> Any:
+    def ask(self, request: Message) -> object:
         """The reply, not yet checked."""
 
     def close(self) -> None:
-        """Stop it. Another request would start it afresh."""
+        """Stop the port. Another request would start it afresh."""
 
 
 class InProcess:
     """A port that is a Python function from a request to its reply."""
 
-    def __init__(self, answer: Callable[[Message], Any]) -> None:
+    def __init__(self, answer: Callable[[Message], object]) -> None:
         self._answer = answer
 
-    def ask(self, request: Message) -> Any:
+    def ask(self, request: Message) -> object:
         try:
             return self._answer(json.loads(json.dumps(request)))  # a copy, for it to keep or spoil
         except Exception as error:
@@ -55,56 +59,21 @@ class InProcess:
         pass
 
 
-class PolicyAdapter:
-    """Answers requests with objects that have `select` and `update`, as the reference's do.
-
-    `make` is given the settings, and raises NotImplementedError for those that it does not support.
-    """
-
-    def __init__(self, make: Callable[[Message], Any]) -> None:
-        self._make = make
-
-    def __call__(self, request: Message) -> Any:
-        op = request.pop("op")
-        if op == "start":
-            try:
-                self.policy = self._make(request)
-            except NotImplementedError as why:
-                return {"unsupported": str(why) or "not implemented"}
-            return {"ok": True, "supports": getattr(self.policy, "supports", [])}
-        if op == "invert":
-            return self.policy.invert(request["matrix"])
-        if op == "update":
-            names = ("choice", "context", "action", "reward")
-            self.policy.update(*(request[name] for name in names if name in request))
-            return {"ok": True}
-        offer = ("context", "eligible", "actions")
-        answer = self.policy.select(*(request[name] for name in offer if name in request))
-        if hasattr(answer, "choice"):
-            return {x: getattr(answer, x) for x in ("choice", *REPORTED) if hasattr(answer, x)}
-        return answer if isinstance(answer, Mapping) else {"choice": answer}
-
-
-def checked(op: str, reply: Any) -> Message:
+def checked(op: object, answer: object) -> Message:
     """The reply as JSON's types, if it has the shape that this request calls for."""
-    reply = _plain(reply, 5)
+    reply = _as_json(answer, _MOST_NESTING)
     if not isinstance(reply, dict):
         raise PortError(f"the reply is not a JSON object: {quoted(reply)}")
     if op == "start" and reply.get("unsupported"):
-        raise UnsupportedError(str(reply["unsupported"])[:200])
+        return reply
     if reply.get("error"):
         raise PortError(f"the port reported an error: {str(reply['error'])[:500]}")
     if op == "choose":
-        try:
-            unknown(reply, ("choice", *REPORTED))
-        except InputError as error:
-            raise PortError(f"in the reply, {error}") from None
-        if empty := [name for name in REPORTED if reply.get(name) in ({}, [])]:
-            raise PortError(f"in the reply, {empty[0]} is empty: fill it, or leave it out")
-        return reply  # whether it lacks a choice with good reason is for the dialogue to say
+        _check_choice(reply)
+        return reply
     if op == "invert":
         shape = '{"inverse": ..., "det": ...} or {"failure": true}'
-        fits = reply.get("failure") is True or {"inverse", "det"} <= {*reply}
+        fits = reply.get("failure") is True or {"inverse", "det"} <= reply.keys()
     else:
         shape = '{"ok": true}'
         fits = reply.get("ok") is True and isinstance(reply.get("supports", []), list)
@@ -113,11 +82,28 @@ def checked(op: str, reply: Any) -> Message:
     return reply
 
 
+def _check_choice(reply: Message) -> None:
+    """Refuse values that would go unjudged. A missing choice may have a reason: a NaN."""
+    try:
+        unknown(reply, ("choice", *REPORTED))
+    except InputError as error:
+        raise PortError(f"in the reply, {error}") from None
+    for name in REPORTED:
+        if reply.get(name) in ({}, []):
+            raise PortError(f"in the reply, {name} is empty: fill it, or leave it out")
+
+
+def listed_extensions(reply: Message) -> list[object]:
+    """What a reply to `start` opts in to."""
+    supports = reply.get("supports")
+    return cast(list[object], supports) if isinstance(supports, list) else []
+
+
 def shown(reply: Message) -> str:
     return json.dumps(reply)[:200]
 
 
-def _plain(value: Any, depth: int) -> Any:
+def _as_json(value: object, depth: int) -> object:
     """Numbers that strict JSON lacks become the strings that a log takes for them."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, float):
@@ -129,7 +115,7 @@ def _plain(value: Any, depth: int) -> Any:
     if isinstance(value, Real | Decimal):
         return f"{value:.{EXACT_PLACES}f}"
     if depth and isinstance(value, Mapping):
-        return {str(key): _plain(item, depth - 1) for key, item in value.items()}
+        return {str(key): _as_json(item, depth - 1) for key, item in value.items()}
     if depth and isinstance(value, list | tuple):
-        return [_plain(item, depth - 1) for item in value]
+        return [_as_json(item, depth - 1) for item in value]
     raise PortError(f"the reply is nested too deeply, or holds what JSON cannot: {quoted(value)}")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, Self, cast
+from typing import Literal, NamedTuple, Self, TypedDict, Unpack, cast
 
-import numpy as np
+import msgspec
 
 from exact_linucb.conformance.case import (
+    Algorithm,
+    Arm,
     Case,
     CaseSettings,
     Choose,
@@ -14,146 +16,202 @@ from exact_linucb.conformance.case import (
     Input,
     Inputs,
     Invert,
+    Observation,
     Step,
     Tier,
+    Ties,
     Update,
+    UpdateMany,
     as_input,
-    settings_of,
-    value_of,
+    inputs_of,
+    values_of,
+    variants_in,
 )
+from exact_linucb.conformance.reference import fresh_policy, learn, select
 from exact_linucb.errors import InputError
-from exact_linucb.logs.settings import written
-from exact_linucb.policies.algorithms import PARAMETERS
 from exact_linucb.policies.core import LinUCB
-from exact_linucb.policies.disjoint import DisjointLinUCB
-from exact_linucb.policies.selection import Arm, Selection
-from exact_linucb.policies.shared import OneModelLinUCB
+from exact_linucb.policies.selection import Score, Selection
 from exact_linucb.reals.text import to_digits, to_places
 
-Numbers = Iterable[Input | Fraction]
+Number = Input | Fraction
+Vector = Sequence[Number]
+Offer = Vector | Sequence[Vector]
 
 # Leads, as shares of the scores' size, that rounding does not excuse in float32 and in float64.
 COARSE, FINE = Fraction(1, 200), Fraction(1, 10**9)
 
 
-_DEFAULTS: dict[str, Any] = {"alpha": 1, "lam": 1, "delta": 0.1, "m2": 1, "noise": 1, "arms": "ab"}
+class Parameters(TypedDict, total=False):
+    """A script's settings. Those that its algorithm does not have are left out of the case."""
+
+    shared_dimension: int
+    arms: Sequence[Arm]
+    alpha: Number
+    lam: Number
+    delta: Number
+    m2: Number
+    noise: Number
+    ties: Ties
+    intercept: bool
+    discount: Number
+    discount_models: Literal["all", "updated"]
+    discount_lambda: bool
 
 
-def _values(vector: Inputs | None) -> list[Fraction]:
-    return [value_of(x) for x in vector or ()]
+class Reward(NamedTuple):
+    """What `Script.update` takes, for one update of a batch."""
+
+    vector: Vector
+    reward: Number
+    arm: Arm | None = None
+    weight: Number | None = None
 
 
-def select(policy: LinUCB, step: Choose) -> Selection:
-    if isinstance(policy, DisjointLinUCB):
-        return policy.select(_values(step.context), step.eligible)
-    return cast(OneModelLinUCB, policy).select([_values(a) for a in step.actions or ()])
+def plain_number(x: Number, name: str) -> int | float:
+    """A setting as `start` holds it."""
+    number = as_input(x)
+    if isinstance(number, str):
+        raise InputError("must be a short decimal: `start` holds plain numbers", name)
+    return number
 
 
-def learn(policy: LinUCB, step: Update) -> None:
-    for _ in range(step.repeat):
-        if isinstance(policy, DisjointLinUCB):
-            policy.update(cast(Arm, step.choice), _values(step.context), value_of(step.reward))
-        else:
-            cast(OneModelLinUCB, policy).update(_values(step.action), value_of(step.reward))
+def _case_settings(algorithm: Algorithm, dimension: int, given: Parameters) -> CaseSettings:
+    """The settings with every default written out."""
+    settings: dict[str, object] = {"algorithm": algorithm, "dimension": dimension}
+    if algorithm == "hybrid":
+        settings["shared_dimension"] = given.get("shared_dimension", 1)
+    if algorithm != "self-normalized":
+        settings["alpha"] = plain_number(given.get("alpha", 1), "alpha")
+    settings["lambda"] = plain_number(given.get("lam", 1), "lambda")
+    if algorithm == "self-normalized":
+        settings["delta"] = plain_number(given.get("delta", 0.1), "delta")
+        settings["m2"] = plain_number(given.get("m2", 1), "m2")
+        settings["noise"] = plain_number(given.get("noise", 1), "noise")
+    if algorithm in ("disjoint", "hybrid"):
+        settings["arms"] = list(given.get("arms", "ab"))
+    settings["ties"] = given.get("ties", "first")
+    if given.get("intercept"):
+        settings["intercept"] = True
+    if "discount" in given:
+        settings["discount"] = plain_number(given["discount"], "discount")
+        settings["discount_models"] = given.get("discount_models", "all")
+        settings["discount_lambda"] = given.get("discount_lambda", False)
+    return cast(CaseSettings, settings)
+
+
+def parameters_of(settings: CaseSettings) -> Parameters:
+    """The parameters from which a script would make these settings."""
+    given = {("lam" if name == "lambda" else name): x for name, x in settings.items()}
+    del given["algorithm"], given["dimension"]
+    return cast(Parameters, given)
 
 
 class Script:
-    """An offer is a context for the disjoint algorithm, and a list of actions otherwise."""
+    """A case that is being written.
 
-    def __init__(self, algorithm: str, dimension: int, **given: Any) -> None:
-        given = _DEFAULTS | given
-        settings: dict[str, Any] = {"algorithm": algorithm, "dimension": dimension}
-        for name in PARAMETERS[algorithm]:
-            value = list(given[name]) if name == "arms" else as_input(given[name])
-            if isinstance(value, str):
-                raise InputError("must be a short decimal: `start` holds plain numbers", name)
-            settings[written(name)] = value
-        self.settings = cast(CaseSettings, settings | {"ties": given.get("ties", "first")})
-        self.arms, self.d = self.settings.get("arms"), dimension
+    An *offer* is what a round shows: one vector for all arms, or a list with a vector for each
+    action or eligible arm. For `hybrid`, a vector is x followed by z. `length` is that of a vector.
+    """
+
+    def __init__(self, algorithm: Algorithm, dimension: int, **given: Unpack[Parameters]) -> None:
+        self.settings = _case_settings(algorithm, dimension, given)
+        self.algorithm, self.dimension = algorithm, dimension
+        self.arms = self.settings.get("arms", [])
+        self.length = dimension + self.settings.get("shared_dimension", 0)
         self.steps: list[Step] = []
-        self._policy, self._learned = settings_of(self.settings).policy(), 0
-        self._has_strings = False
+        self._policy = fresh_policy(self.settings)
+        self._steps_learned = 0
 
     @property
     def policy(self) -> LinUCB:
         """The reference after the steps so far."""
-        for step in self.steps[self._learned :]:
-            if isinstance(step, Update):
-                learn(self._policy, step)
-        self._learned = len(self.steps)
+        for step in self.steps[self._steps_learned :]:
+            learn(self._policy, step)
+        self._steps_learned = len(self.steps)
         return self._policy
 
-    def _inputs(self, numbers: Numbers) -> Inputs:
-        inputs = [as_input(x) for x in numbers]
-        self._has_strings |= any(isinstance(x, str) for x in inputs)
-        return inputs
-
-    def _choose(self, offer: Any, eligible: Iterable[Arm] | None) -> Choose:
-        if not self.arms:
-            return Choose(actions=[self._inputs(action) for action in offer])
-        offered = set(eligible or self.arms)
-        return Choose(self._inputs(offer), [arm for arm in self.arms if arm in offered])
-
-    def _update(self, x: Numbers, reward: Input | Fraction, arm: Arm | None) -> Update:
-        *features, X = self._inputs([*x, reward])
-        if self.arms:
-            return Update(context=features, choice=self.arms[0] if arm is None else arm, reward=X)
-        return Update(action=features, reward=X)
-
-    def choose(self, offer: Any, eligible: Iterable[Arm] | None = None) -> Self:
-        self.steps.append(self._choose(offer, eligible))
+    def choose(self, offer: Offer, eligible: Iterable[Arm] | None = None, repeat: int = 1) -> Self:
+        """Ask for a choice among these arms, or among all."""
+        self.steps.append(msgspec.structs.replace(self._choose(offer, eligible), repeat=repeat))
         return self
 
     def update(
-        self, x: Numbers, reward: Input | Fraction, arm: Arm | None = None, repeat: int = 1
+        self,
+        vector: Vector,
+        reward: Number,
+        arm: Arm | None = None,
+        repeat: int = 1,
+        *,
+        weight: Number | None = None,
     ) -> Self:
         """An update of this arm, or of the first."""
-        step = self._update(x, reward, arm)
-        step.repeat = repeat
-        self.steps.append(step)
+        self.steps.append(self._update(Reward(vector, reward, arm, weight), repeat))
         return self
 
-    def invert(self, matrix: Iterable[Numbers]) -> Self:
-        self.steps.append(Invert([self._inputs(row) for row in matrix]))
+    def update_many(self, rewards: Iterable[Reward]) -> Self:
+        self.steps.append(UpdateMany([self._observation(reward) for reward in rewards]))
         return self
 
-    def play(
-        self, offer: Any, rewards: Sequence[Any], eligible: Iterable[Arm] | None = None
-    ) -> Self:
-        """A choice, and then the update that the right choice leads to."""
+    def invert(self, matrix: Iterable[Vector]) -> Self:
+        self.steps.append(Invert([_inputs(row) for row in matrix]))
+        return self
+
+    def play(self, offer: Offer, rewards: Vector, eligible: Iterable[Arm] | None = None) -> Self:
+        """A choice, and then the update that the right choice leads to.
+
+        `rewards` has what each of the arms, or each action, would pay.
+        """
         step = self._choose(offer, eligible)
-        selection = select(self.policy, step)
+        choice = select(self.policy, step).choice
         self.steps.append(step)
-        return self.update(selection.action, rewards[selection.index], selection.choice)
+        if step.eligible:
+            vector = vectors_of(step)[step.eligible.index(choice)]
+            return self.update(vector, rewards[self.arms.index(choice)], choice)
+        return self.update(vectors_of(step)[choice], rewards[choice])
 
-    def near_tie(self, offer: Any, lead: Fraction, pair: Iterable[Arm] | None = None) -> Self:
+    def near_tie(
+        self, offer: Offer, lead: Fraction, pair: Iterable[Arm] | None = None, repeat: int = 1
+    ) -> Self:
         """An update, and then a choice of two options in which the second has about this lead.
 
-        Scores are linear in a reward, so one reward can put the gap anywhere. Two actions must
-        differ, and a context must not be zero.
+        Scores are linear in a reward, so one reward can put the gap anywhere, unless the update
+        moves both scores alike. Then its reward is 0.
         """
-        choose = self._choose(offer, pair)
-        if choose.actions:
-            x, arm = [b - a for a, b in zip(*map(_values, choose.actions), strict=True)], None
+        step = self._choose(offer, pair)
+        first, second = map(values_of, vectors_of(step))
+        if step.eligible:
+            vector, arm = second, step.eligible[1]
         else:
-            x, arm = _values(choose.context), (choose.eligible or [])[1]
-        unpaid = self.policy.copy()
-        learn(unpaid, self._update(x, 0, arm))
-        selection = select(unpaid, choose)
-        first, second = map(selection.score, selection.options)
-        gap = Fraction((second - first).to_digits(25))
-        sizes = (Fraction((abs(s.mean) + s.bonus).to_digits(3)) for s in (first, second))
-        wanted = lead * (max(sizes) or 1)
-        _, slope = selection.ridge(selection.options[1]).moments(np.array(x, dtype=object))
-        places = 1 - to_digits(wanted / slope, 1).adjusted()
-        reward = to_digits(Fraction(to_places((wanted - gap) / slope, places)), 15)
-        self.update(x, Fraction(reward), arm).steps.append(choose)
-        return self
+            vector, arm = [y - x for x, y in zip(first, second, strict=True)], None
 
-    def straddle(self, offer: Any, pair: Sequence[Arm] | None = None) -> Self:
+        def scores_after(reward: int) -> list[Score]:
+            policy = self.policy.copy()
+            learn(policy, self._update(Reward(vector, reward, arm)))
+            return scores_in_order(select(policy, step))
+
+        unpaid, paid = scores_after(0), scores_after(1)
+        slope = (paid[1].predicted - paid[0].predicted) - (
+            unpaid[1].predicted - unpaid[0].predicted
+        )
+        reward = Fraction(0)
+        if slope:
+            gap = Fraction((unpaid[1] - unpaid[0]).to_digits(25))
+            size = max(Fraction((s.bonus + abs(s.predicted)).to_digits(3)) for s in unpaid)
+            wanted = lead * (size or 1)
+            # The reward has just enough digits to put the gap within a few percent of `wanted`.
+            places = 1 - to_digits(wanted / slope, 1).adjusted()
+            reward = Fraction(to_digits(Fraction(to_places((wanted - gap) / slope, places)), 15))
+        return self.update(vector, reward, arm).choose(offer, step.eligible, repeat)
+
+    def straddle(
+        self,
+        offer: Offer,
+        pair: Sequence[Arm] | None = None,
+        leads: Iterable[Fraction] = (COARSE, FINE),
+    ) -> Self:
         """Near ties on either side, so that any error in the gap changes one of the choices."""
-        for lead in (-COARSE, COARSE, -FINE, FINE):
-            self.near_tie(offer, lead, pair)
+        for lead in leads:
+            self.near_tie(offer, -lead, pair).near_tie(offer, lead, pair)
         return self
 
     def case(
@@ -165,19 +223,78 @@ class Script:
         strict: bool = False,
         float32: bool = True,
     ) -> Case:
-        tier = "exact" if self._has_strings else tier
-        needs: dict[Extension, bool] = {
-            "exact": tier == "exact",
-            "row-procedure": any(isinstance(step, Invert) for step in self.steps),
-            "ties-last": self.settings["ties"] == "last",
-        }
+        """The case so far, without answers. One with a number that JSON cannot hold is exact."""
+        if any(isinstance(x, str) for step in self.steps for x in inputs_of(step)):
+            tier = "exact"
+        needs: list[Extension] = []
+        if tier == "exact":
+            needs.append("exact")
+        if any(isinstance(step, Invert) for step in self.steps):
+            needs.append("row-procedure")
+        if self.settings["ties"] == "last":
+            needs.append("ties-last")
+        needs += variants_in(self.settings, self.steps)
         return Case(
             id=id,
             tier=tier,
             pins=pins,
-            needs=[name for name, needed in needs.items() if needed],
+            needs=needs,
             strict=strict,
             float32=float32,
             settings=self.settings,
             steps=list(self.steps),
         )
+
+    def _choose(self, offer: Offer, eligible: Iterable[Arm] | None) -> Choose:
+        is_one_vector = isinstance(offer[0], Number)
+        vectors = [_inputs(x) for x in cast(Sequence[Vector], [offer] if is_one_vector else offer)]
+        if not self.arms:
+            return Choose(actions=vectors)
+        offered = set(eligible or self.arms)
+        arms = [arm for arm in self.arms if arm in offered]
+        if self.algorithm == "hybrid":
+            vectors = vectors * len(arms) if is_one_vector else vectors
+            d = self.dimension
+            contexts, shared = [v[:d] for v in vectors], [v[d:] for v in vectors]
+            return Choose(contexts=contexts, shared=shared, eligible=arms)
+        if is_one_vector:
+            return Choose(context=vectors[0], eligible=arms)
+        return Choose(contexts=vectors, eligible=arms)
+
+    def _observation(self, paid: Reward) -> Observation:
+        vector = _inputs(paid.vector)
+        seen = Observation(reward=as_input(paid.reward))
+        if paid.weight is not None:
+            seen.weight = as_input(paid.weight)
+        if self.arms:
+            seen.choice = self.arms[0] if paid.arm is None else paid.arm
+            seen.context, seen.shared = vector[: self.dimension], vector[self.dimension :] or None
+        else:
+            seen.action = vector
+        return seen
+
+    def _update(self, paid: Reward, repeat: int = 1) -> Update:
+        return Update(**msgspec.structs.asdict(self._observation(paid)), repeat=repeat)
+
+
+def _inputs(vector: Vector) -> Inputs:
+    return [as_input(x) for x in vector]
+
+
+def vectors_of(step: Choose) -> list[Inputs]:
+    """The vector of each option on offer. For `hybrid` it is x followed by z."""
+    if step.context is not None:
+        return [step.context for _ in step.eligible or ()]
+    if step.contexts and step.shared:
+        return [x + z for x, z in zip(step.contexts, step.shared, strict=True)]
+    return step.contexts or step.actions or []
+
+
+def scores_in_order(selection: Selection) -> list[Score]:
+    """The score of each eligible arm, or of each action."""
+    scores = selection.scores
+    return list(scores.values() if isinstance(scores, dict) else scores)
+
+
+def unit_vector(length: int, axis: int, size: Number = 1) -> list[Number]:
+    return [size if i == axis else 0 for i in range(length)]

@@ -4,9 +4,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 from xml.etree import ElementTree
 
+from exact_linucb.conformance.case import Message
 from exact_linucb.conformance.dialogue import Trial
 from exact_linucb.conformance.outcome import Outcome
 from exact_linucb.errors import counted
@@ -20,7 +20,7 @@ def _indented(text: object) -> Iterator[str]:
     return (f"  {safe(line)}" for line in str(text).split("\n"))
 
 
-def _json_lines(records: list[Any]) -> Iterable[str]:
+def _json_lines(records: list[Message]) -> Iterable[str]:
     return map(json.dumps, records)
 
 
@@ -55,16 +55,37 @@ def outcome_lines(outcome: Outcome, noun: str, in_python: bool = False) -> Itera
     if outcome.stale:
         yield from ("", "Stale entries of the skip list, which excuse no failure")
         yield from _indented("\n".join(outcome.stale))
-    if reasons := Counter(trial.reason for trial in outcome.having("unsupported")):
-        yield from ("", "Unsupported")
-        for why, count in reasons.most_common(_MOST_LISTED):
-            yield safe(f"  {counted(count, noun)}: {why}")
+    yield from _unsupported(outcome, noun)
+    if outcome.declined_most or len(outcome.having("unsupported")) == len(outcome.trials):
+        yield from ("", _advice_on_fixed_settings(in_python))
     if outcome and (bare := [x for x in outcome.having("passed") if x.log and not x.values]):
         where = counted(len(bare), noun)
         yield from ("", f"In {where} the port reported no values, so only its choices were judged.")
 
 
+def too_few_lines(outcome: Outcome) -> Iterator[str]:
+    """Why a test fails although no case did."""
+    passed = outcome.counts["passed"]
+    yield f"NO VERDICT: the port declined all but {passed:,} of {len(outcome.trials):,} cases"
+    yield from _unsupported(outcome, "case")
+    yield from ("", _advice_on_fixed_settings(in_python=True))
+
+
+def _unsupported(outcome: Outcome, noun: str) -> Iterator[str]:
+    reasons = Counter(trial.reason for trial in outcome.having("unsupported"))
+    if reasons:
+        yield from ("", "Unsupported")
+    for why, count in reasons.most_common(_MOST_LISTED):
+        yield safe(f"  {counted(count, noun)}: {why}")
+
+
+def _advice_on_fixed_settings(in_python: bool) -> str:
+    how = "lam=1, alpha=0.5, dimension=4" if in_python else "--lambda 1 --alpha 0.5 --dimension 4"
+    return f"Little was checked. If the port's settings are fixed, declare them, as in {how}."
+
+
 def _as_keywords(text: str) -> str:
+    """Advice on flags, reworded for `exact_linucb.testing`."""
     text = re.sub(r"--(ties|arithmetic) (\w+)", r'\1="\2"', text)
     return text.replace("--decimals ", "decimals=")
 
@@ -78,7 +99,8 @@ def _listed(title: str, trials: list[Trial], in_python: bool) -> Iterator[str]:
     )
     yield from (f"  {line}" for line in table(rows, "<<"))
     if len(trials) > _MOST_LISTED:
-        yield f"  and {len(trials) - _MOST_LISTED:,} more" + ": --json lists them" * (not in_python)
+        more = f"  and {len(trials) - _MOST_LISTED:,} more"
+        yield more if in_python else f"{more}: --json lists them"
 
 
 def _broken(trial: Trial, others_passed: bool, in_python: bool) -> Iterator[str]:
@@ -95,19 +117,22 @@ def _broken(trial: Trial, others_passed: bool, in_python: bool) -> Iterator[str]
 
 
 def junit(outcome: Outcome) -> bytes:
-    """`safe` keeps out the characters that XML cannot hold."""
+    """The outcome as JUnit XML. `safe` keeps out the characters that XML cannot hold."""
     tags = {"failed": "failure", "broken": "error"}
     suite = ElementTree.Element("testsuite", name="exact-linucb")
 
-    def add(name: str, tag: str | None, message: str, text: Iterable[str] = ()) -> None:
+    def add(
+        name: str, tag: str | None, message: str, text: Iterable[str] = (), seconds: float = 0
+    ) -> None:
         case = ElementTree.SubElement(suite, "testcase", classname="vectors", name=safe(name))
+        case.set("time", f"{seconds:.3f}")
         if tag:
             ElementTree.SubElement(case, tag, message=safe(message)).text = "\n".join(text)
 
     for trial in outcome.trials:
         tag = None if trial.status == "passed" else tags.get(trial.status, "skipped")
         text = [safe(trial.case.pins), *_json_lines(trial.reproducer)]
-        add(trial.case.id, tag, f"{trial.status}: {trial.reason}", text)
+        add(trial.case.id, tag, f"{trial.status}: {trial.reason}", text, trial.seconds)
     for entry in outcome.stale:
         add(f"skip list: {entry}", "failure", "this entry excuses no failure")
     if outcome.verdict == "error" and not outcome.having("broken"):
@@ -115,5 +140,6 @@ def junit(outcome: Outcome) -> bytes:
     totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     for name, tag in totals.items():
         suite.set(name, str(len(list(suite.iter(tag)))))
+    suite.set("time", f"{sum(trial.seconds for trial in outcome.trials):.3f}")
     ElementTree.indent(suite)
     return bytes(ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True))

@@ -25,7 +25,7 @@ from exact_linucb.conformance.case import (
     settings_of,
     value_of,
 )
-from exact_linucb.conformance.script import learn, select
+from exact_linucb.conformance.reference import learn, select
 from exact_linucb.errors import InputError, SingularMatrixError
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.core import LinUCB

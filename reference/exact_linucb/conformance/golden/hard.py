@@ -5,7 +5,7 @@ from itertools import product
 
 from exact_linucb.conformance.case import Case
 from exact_linucb.conformance.golden.radius import E1, E2
-from exact_linucb.conformance.script import Script
+from exact_linucb.conformance.script import Script, Vector, unit_vector
 
 
 def cases() -> Iterator[Case]:
@@ -14,16 +14,12 @@ def cases() -> Iterator[Case]:
     yield from _for_exact_ports()
 
 
-def _unit(i: int, d: int, size: float = 1) -> list[float]:
-    return [size * (j == i) for j in range(d)]
-
-
 def _for_all() -> Iterator[Case]:
     script = Script("disjoint", 2).update(E1, 0, "a").update([1, 1], 0, "a")
     script.update([1, 1], 0, "b").update(E1, 0, "b").choose([1, 1])
     yield script.case("hard/opposite-orders", "A tie that floats may break: either arm passes.")
 
-    script = Script("shared", 2).update([1, 1], 0.5).choose(product([-1, 1], repeat=2))
+    script = Script("shared", 2).update([1, 1], 0.5).choose(list(product([-1, 1], repeat=2)))
     yield script.case("hard/box", "The best corner of a box is not the sign of theta.")
 
 
@@ -49,12 +45,13 @@ def _for_robust_ports() -> Iterator[Case]:
 
     script = Script("self-normalized", 8)
     for i in range(8):
-        script.update(_unit(i, 8, 1e-300), 1)
-    script.choose([_unit(0, 8), _unit(1, 8, 2)])
+        script.update(unit_vector(8, i, 1e-300), 1)
+    script.choose([unit_vector(8, 0), unit_vector(8, 1, 2)])
     yield script.case("hard/long-fractions", "D has over 4,300 digits.", "robust", float32=False)
 
     for name, lam in (("underflows", 1e-6), ("overflows", 10**6)):
-        script = Script("self-normalized", 64, lam=lam).choose([_unit(0, 64), _unit(1, 64, 2)])
+        script = Script("self-normalized", 64, lam=lam)
+        script.choose([unit_vector(64, 0), unit_vector(64, 1, 2)])
         yield script.case(f"hard/det-{name}", f"D {name}, but rho is finite.", "robust")
 
     script = Script("disjoint", 1).update([4096], 0).update([1], 1, repeat=40_000).choose([4096])
@@ -63,7 +60,7 @@ def _for_robust_ports() -> Iterator[Case]:
     script = Script("disjoint", 5)
     for k in range(30):
         amount = 100 + k * 379 % 900
-        script.update([1, *_unit(k % 3, 3), amount], k * 7 % 10 / 10, repeat=300)
+        script.update([1, *unit_vector(3, k % 3), amount], k * 7 % 10 / 10, repeat=300)
     script.choose([1, 0, 1, 0, 500])
     pins = "A bias, a full one-hot group and an unscaled amount: a kept inverse drifts."
     yield script.case("hard/drift", pins, "robust", float32=False)
@@ -75,7 +72,8 @@ def _for_exact_ports() -> Iterator[Case]:
     yield script.case("hard/unlike-tie", "4/9 + 1/3 ties with 22/36 + 1/6.", "exact")
 
     for name, tiny in (("1e-30", 1e-30), ("1e-200", 1e-200)):
-        script = Script("shared", 2).choose([E1, [1, tiny]])
+        offer: list[Vector] = [E1, [1, tiny]]
+        script = Script("shared", 2).choose(offer)
         yield script.case(f"hard/lead-{name}", "A lead far below 50 digits still wins.", "exact")
 
     script = Script("disjoint", 1).update([1], 0.3).update([1], 0)

@@ -1,14 +1,14 @@
 """Specification 2's radius and its clamp, and its row procedure."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from exact_linucb.conformance.case import Case, Tier
-from exact_linucb.conformance.script import Script
+from exact_linucb.conformance.script import Parameters, Script, Vector
 
-E1, E2 = [1, 0], [0, 1]
+E1: Vector = [1, 0]
+E2: Vector = [0, 1]
 
-_RADII: list[tuple[str, str, dict[str, Any]]] = [
+_RADII: list[tuple[str, str, Parameters]] = [
     ("first-rounds", "rho_1 = 3.145966026 and rho_2 = 3.301807413: rho_t uses D_(t-1).", {}),
     ("lambda-above-1", "rho has sqrt(lambda) m2, and D_0 = lambda^d.", {"lam": 4, "m2": 0.75}),
     ("lambda-below-1", "D / D_0 is at least 1 although D is below 1.", {"lam": 0.25, "m2": 3}),
@@ -21,7 +21,7 @@ _RADII: list[tuple[str, str, dict[str, Any]]] = [
     ("just-above-the-clamp", "The clamp is at 1, not above.", {"noise": 0, "m2": 1.0625}),
 ]
 
-_MATRICES: list[tuple[str, str, Tier, list[list[Any]]]] = [
+_MATRICES: list[tuple[str, str, Tier, list[Vector]]] = [
     ("one-by-one", "A negative pivot gives a negative D.", "default", [[-4]]),
     ("no-swap", "D is the product of the pivots.", "default", [[2, 1], [1, 2.5]]),
     ("unsymmetric", "W is not transposed.", "default", [[1, 2, 0], [0, 2, 4], [1, 2, -1]]),
@@ -49,9 +49,10 @@ _MATRICES: list[tuple[str, str, Tier, list[list[Any]]]] = [
 
 
 def cases() -> Iterator[Case]:
+    oblique: Vector = [0.5, 2]
     for name, pins, settings in _RADII:
         script = Script("self-normalized", 2, **settings)
-        script.choose([E1, E2]).update(E1, 1).choose([E1, E2]).straddle([E1, [0.5, 2]])
+        script.choose([E1, E2]).update(E1, 1).choose([E1, E2]).straddle([E1, oblique])
         yield script.case(f"radius/{name}", pins)
     for name, pins, tier, matrix in _MATRICES:
         yield Script("self-normalized", len(matrix)).invert(matrix).case(f"rows/{name}", pins, tier)

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exact_linucb.conformance.case import Case
-from exact_linucb.conformance.golden import basics, hard, radius, seeded, ties
+from exact_linucb.conformance.golden import (
+    basics,
+    hard,
+    memory,
+    names,
+    radius,
+    scales,
+    seeded,
+    ties,
+)
 from exact_linucb.conformance.script import Script
 from exact_linucb.lesson import script as lesson
 from exact_linucb.logs.block import Payment
@@ -16,7 +25,7 @@ from exact_linucb.logs.running import play
 
 def golden() -> Iterator[Case]:
     yield from _lesson()
-    for theme in (basics, ties, radius, hard):
+    for theme in (basics, ties, radius, hard, memory, names, scales):
         yield from theme.cases()
     yield from seeded.cases(0, "sweep")
 

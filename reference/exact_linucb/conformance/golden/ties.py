@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from exact_linucb.conformance.case import Case
-from exact_linucb.conformance.script import Script
-from exact_linucb.policies.algorithms import PARAMETERS
+from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Case, Ties
+from exact_linucb.conformance.script import Script, Vector
 
 
 def cases() -> Iterator[Case]:
@@ -23,7 +22,7 @@ def cases() -> Iterator[Case]:
     pins = "The order is that of `arms`, and not of their names."
     yield script.case("ties/disjoint/order-of-arms", pins, strict=True)
 
-    for algorithm in PARAMETERS:
+    for algorithm in BASE_ALGORITHMS:
         for name, size in (("small-lead", 1), ("small-scores", 2**-30)):
             script = Script(algorithm, 1)
             if script.arms:
@@ -35,7 +34,7 @@ def cases() -> Iterator[Case]:
             yield script.case(f"ties/{algorithm}/{name}", pins)
 
 
-def _arms(ties: str) -> Iterator[Case]:
+def _arms(ties: Ties) -> Iterator[Case]:
     script = Script("disjoint", 2, arms="abcd", ties=ties)
     for context in ([1, 0], [0, 1], [3, 4], [0, 0], [-1, 0]):
         script.choose(context)
@@ -52,7 +51,7 @@ def _arms(ties: str) -> Iterator[Case]:
     yield script.case(f"ties/disjoint/{ties}-trained", pins, strict=True)
 
 
-def _actions(algorithm: str, ties: str) -> Iterator[Case]:
+def _actions(algorithm: Algorithm, ties: Ties) -> Iterator[Case]:
     script = Script(algorithm, 2, ties=ties)
     script.choose([[1, 0], [0, 1]]).choose([[0, 1], [1, 0]]).choose([[1, 0], [1, 0], [1, 0]])
     script.choose([[1, 0], [3, 4], [5, 0], [0, -5], [0, 1]]).choose([[0, 0], [0, 0]])
@@ -60,7 +59,8 @@ def _actions(algorithm: str, ties: str) -> Iterator[Case]:
     yield script.case(f"ties/{algorithm}/{ties}-fresh", pins, strict=True)
 
     script = Script(algorithm, 3, ties=ties).update([1, 0, 0], 0)
-    script.choose([[1, 0, 0], [0, 0, 1], [0, 1, 0], [0, -1, 0], [0.5, 0, 0]])
+    offer: list[Vector] = [[1, 0, 0], [0, 0, 1], [0, 1, 0], [0, -1, 0], [0.5, 0, 0]]
+    script.choose(offer)
     script.choose([[-1, 0, 0], [1, 0, 0]]).choose([[1, 0, 0], [-1, 0, 0]])
     pins = f"The {ties} of the best actions wins after an update too."
     yield script.case(f"ties/{algorithm}/{ties}-trained", pins, strict=True)
