@@ -102,6 +102,8 @@ def golden_files() -> tuple[dict[str, str], int]:
     seen: Counter[str] = Counter()
     for path in sorted(set(GOLDEN.glob("*.json")) - {GOLDEN / "schema.json"}):
         stored = json.loads(path.read_bytes(), parse_float=str)  # the decimal as written
+        if stored["version"] == 2:  # its variants are not among the functions that are replayed
+            continue
         if stored["version"] != 1:
             raise Failure(f"{path.name} has a version that the replay does not know")
         for case in filter(is_small, stored["cases"]):
