@@ -13,6 +13,7 @@ STORED_DIGITS = 1_000_000  # of a number in a snapshot: exact sums outgrow their
 SNAPSHOT_BYTES = 2**28
 LINE_CHARACTERS = 2**27
 PRINTED_DIGITS = 1_000
+REAL_EXPONENT = 64  # of a power of an exact real
 PRECISION_BITS = 8_192
 LAB_STEPS = 100_000
 VECTOR_BYTES = 2**28  # of a file of vectors
@@ -28,6 +29,9 @@ PROBLEM_BITS = 4_096  # of a problem's common denominator or largest number, tim
 ANSWER_CHARACTERS = 10_000
 ANSWER_NESTING = 20
 ANSWER_FUNCTIONS = 100  # roots and logarithms in one answer
+ANSWER_SIDES = 20  # of a chain of equal signs
+ANSWER_OPERATIONS = 10_000  # on the entries of vectors and matrices, in one formula
+CLASS_SIZE = 2_000  # names on a roster, or sheets in a folder
 ANSWER_BITS = 4_096  # of any number on the way to an answer's value
 
 

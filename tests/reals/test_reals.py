@@ -124,6 +124,57 @@ def test_mpmath_and_sympy():
         assert abs(x.evalf(60) - (1 + mpmath.sqrt(2 * mpmath.log(10)))) < mpmath.mpf(10) ** -59
 
 
+def test_mpmath_does_the_evaluating_and_the_proved_bounds_check_it(monkeypatch):
+    x = Real.sqrt_ln(Fraction(100)) + 1
+    assert str(x.evalf(20)) == "3.1459660262893472396"
+    log1p = mpmath.MPContext.log1p
+    monkeypatch.setattr(mpmath.MPContext, "log1p", lambda self, y: log1p(self, y) + 1e-15)
+    with pytest.raises(PrecisionError, match="mpmath's value"):
+        x.evalf(20)
+
+
+def test_mpmath_keeps_its_digits_where_terms_cancel_and_its_settings_are_left_alone():
+    with mpmath.workprec(5):
+        x = (Real.sqrt(Fraction(10**200 + 1)) - 10**100).evalf(30)
+        tiny = Real.sqrt_ln(1 + Fraction(1, 10**200)).evalf(30)
+        assert mpmath.mp.prec == 5
+    with mpmath.workdps(40):
+        assert abs(x * 2 * 10**100 - 1) < 1e-30
+        assert abs(tiny * 10**100 - 1) < 1e-30
+    assert Real.of(0).evalf() == 0
+
+
+@pytest.mark.parametrize("digits", [5, 15, 200])
+def test_mpmath_takes_a_real_at_its_own_precision(digits):
+    x = Real.sqrt(Fraction(2))
+    with mpmath.workdps(digits):
+        assert mpmath.mpf(x) == mpmath.mpmathify(x) == mpmath.sqrt(2)
+        assert mpmath.exp(x) == mpmath.exp(mpmath.sqrt(2))
+        assert mpmath.mpf(1) + x == 1 + mpmath.sqrt(2)
+
+
+def test_sympy_takes_a_real_as_its_closed_form():
+    x = Real.sqrt(Fraction(8)) + "1/3"
+    assert sympy.sympify(x) == sympy.S(x) == 2 * sympy.sqrt(2) + sympy.Rational(1, 3)
+    assert sympy.Matrix([x])[0] == sympy.sqrt(2) + (x - Real.sqrt(Fraction(2)))
+
+
+def test_powers_and_quotients():
+    root, rho = Real.sqrt(Fraction(2)), Real.sqrt_ln(Fraction(100)) + 1
+    assert (root**2, root**0, root**-2, Real.of(2) ** 0.5) == (2, 1, Fraction(1, 2), root)
+    assert (1 + root) ** 3 == 7 + 5 * root
+    assert 1 / (1 + root) == root - 1
+    assert Real.sqrt(Fraction(8)) / root == 2
+    assert float(rho**2) == pytest.approx((1 + math.sqrt(math.log(100))) ** 2)
+    for exponent in (-1, 0.5, Fraction(1, 3)):
+        with pytest.raises(TypeError, match="not an exact real"):
+            rho**exponent
+    with pytest.raises(ZeroDivisionError):
+        root / (root - root)
+    with pytest.raises(InputError, match="past the limit"):
+        root**10**9
+
+
 @given(st.floats(0, 1e308), st.floats(5e-324, 1e308))
 def test_float_intervals_hold_the_exact_result(x, y):
     X, Y, p, q = Interval.of(x), Interval.of(y), Fraction(x), Fraction(y)

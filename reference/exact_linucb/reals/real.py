@@ -7,15 +7,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from exact_linucb import limits
 from exact_linucb.kernel.compare import sign
 from exact_linucb.kernel.linear import ONE, ZERO
 from exact_linucb.reals.precision import precisions
 from exact_linucb.reals.reading import Number, rational, to_float, whole_number
-from exact_linucb.reals.terms import Bounds, Term, merged, product, sum_bounds
+from exact_linucb.reals.terms import Bounds, Term, merged, power, product, sum_bounds
 from exact_linucb.reals.text import to_digits, to_places
+
+if TYPE_CHECKING:
+    import mpmath
+    import sympy
 
 T = TypeVar("T")
 
@@ -108,13 +112,20 @@ class Real:
         digits = whole_number(digits, "digits", 1, limits.PRINTED_DIGITS)
         return self._settle(lambda x: to_digits(x, digits))
 
-    def evalf(self, digits: int = 15) -> Any:
-        """An mpmath number with this many correct significant digits."""
+    def evalf(self, digits: int = 15) -> "mpmath.mpf":
+        """mpmath's own evaluation of the closed form, confirmed to so many significant digits."""
         from exact_linucb.reals.bridges import to_mpmath
 
-        return to_mpmath(self.to_digits(digits), digits)
+        digits = whole_number(digits, "digits", 1, limits.PRINTED_DIGITS)
+        return to_mpmath(self.terms, digits, self.to_digits(digits))
 
-    def to_sympy(self) -> Any:
+    def _mpmath_(self, bits: int, rounding: str) -> "mpmath.mpf":
+        """How mpmath converts it: `mpmath.mpf(x)` has the caller's precision."""
+        from exact_linucb.reals.bridges import to_mpf
+
+        return to_mpf(self.terms, bits, rounding)
+
+    def to_sympy(self) -> "sympy.Expr":
         """The closed form."""
         from exact_linucb.reals.bridges import to_sympy
 
@@ -177,7 +188,22 @@ class Real:
         return Real(lambda: [product(s, t) for s in self.terms for t in y.terms])
 
     def __truediv__(self, other: Number) -> "Real":
+        if isinstance(other, Real):
+            return self * other**-1
         return self.__mul__(1 / rational(other))
+
+    def __rtruediv__(self, other: Number) -> "Real":
+        return (self**-1).__mul__(other)
+
+    def __pow__(self, exponent: Number) -> "Real":
+        """A whole or half power, where the result is again a sum of roots and logarithms."""
+        n = rational(exponent)
+        limits.check("an exponent", abs(n.numerator), limits.REAL_EXPONENT)
+        terms = power(self.terms, n)
+        return Real(lambda: terms)
+
+    def __pos__(self) -> "Real":
+        return self
 
     __radd__ = __add__
     __rmul__ = __mul__

@@ -31,6 +31,15 @@ def rational_root(q: Fraction) -> Fraction | None:
     return Fraction(n, d) if (d := math.isqrt(q.denominator)) ** 2 == q.denominator else None
 
 
+def simplest_root(q: Fraction) -> tuple[Fraction, int]:
+    """r and a square-free n with sqrt(q) = r sqrt(n). It factors q, which must be short."""
+    from flint import fmpz
+
+    whole = q.numerator * q.denominator
+    root = math.prod(int(p) ** (e // 2) for p, e in fmpz(whole).factor())
+    return Fraction(root, q.denominator), whole // root**2
+
+
 def binary_exponent(x: Fraction) -> int:
     """log2 |x|, to within 1."""
     return x.numerator.bit_length() - x.denominator.bit_length()
@@ -96,6 +105,41 @@ def product(x: Term, y: Term) -> Term:
     if alike is None:
         raise TypeError("cannot multiply exact reals that hold different logarithms")
     return Term(x.c * alike.c, x.q * alike.q, Q, x.k + alike.k)
+
+
+def reciprocal(terms: list[Term]) -> list[Term] | None:
+    """1/x for a normal form that is not 0, if x is one or two square roots."""
+    if len(terms) > 2 or any(term.k for term in terms):
+        return None
+    # 1/(u + v) = (u - v)/(u^2 - v^2)
+    u, v = (*terms, Term(ZERO))[:2]
+    norm = u.c * u.c * u.q - v.c * v.c * v.q
+    return [Term(u.c / norm, u.q), Term(-v.c / norm, v.q)]
+
+
+def square_root(terms: list[Term]) -> list[Term] | None:
+    """sqrt(x) for a normal form, if x is 0, or a positive rational times a power of a logarithm."""
+    if not terms:
+        return []
+    c, q, Q, k = terms[0]
+    return (
+        [Term(ONE, c, Q, k // 2)] if len(terms) == 1 and c > 0 and q == 1 and k % 2 == 0 else None
+    )
+
+
+def power(terms: list[Term], n: Fraction) -> list[Term]:
+    """x^n for a normal form. It is a TypeError if the result has no such form."""
+    if n < 0 and not terms:
+        raise ZeroDivisionError("division by zero")
+    base = {1: terms, 2: square_root(terms)}.get(n.denominator)
+    if base is not None and n < 0:
+        base = reciprocal(base)
+    if base is None:
+        raise TypeError(f"its power {n} is not an exact real: use float(x), or x.to_sympy()")
+    result = [Term(ONE)]
+    for _ in range(abs(n.numerator)):
+        result = merged(product(s, t) for s in result for t in base)
+    return result
 
 
 def sum_bounds(terms: Iterable[Term], bits: int) -> Bounds:
