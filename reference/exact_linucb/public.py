@@ -15,7 +15,6 @@ from exact_linucb.lesson.contract import (
 )
 from exact_linucb.lesson.controller import Controller
 from exact_linucb.lesson.controllers import make_controller
-from exact_linucb.lesson.lab import lab
 from exact_linucb.logs.recorder import Recorder
 from exact_linucb.logs.running import run
 from exact_linucb.policies.action_sets import Box, Polytope
@@ -25,7 +24,9 @@ from exact_linucb.policies.matrices import gauss_jordan, solve
 from exact_linucb.policies.selection import Score, Selection
 from exact_linucb.policies.shared import SelfNormalizedLinUCB, SharedLinUCB
 from exact_linucb.reals.real import Real
+from exact_linucb.render.lab import lab
 from exact_linucb.render.page import report_page
+from exact_linucb.render.worked.classroom import class_exercises, mark_class
 from exact_linucb.render.worked.tutor import exercise, explain, mark
 from exact_linucb.textbook.inequalities.checks import Inequalities, check_inequalities
 
@@ -54,6 +55,7 @@ __all__ = [
     "State",
     "audit",
     "check_inequalities",
+    "class_exercises",
     "exercise",
     "explain",
     "gauss_jordan",
@@ -61,6 +63,7 @@ __all__ = [
     "lab",
     "make_controller",
     "mark",
+    "mark_class",
     "register_schema",
     "report_page",
     "run",

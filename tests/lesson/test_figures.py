@@ -68,6 +68,11 @@ def test_scores_and_bars_show_the_trace(source):
         assert cap.get_height() == pytest.approx(float(parts["bonus"]), abs=2e-6)
 
 
+@pytest.mark.parametrize("figure", ["scores", "parts"])
+def test_the_flip_of_the_signal_is_marked(figure):
+    assert lines(drawn(lab_chart(artifact("eight-steps")), figure))["signal flips"][0, 0] == 4
+
+
 def test_cumulative_reward_ends_at_the_lessons_totals():
     curves = lines(drawn(lab_chart(artifact("drifting-signal")), "reward"))
     ends = [curves[name][-1, 1] for name in ("priority", "legacy", "linucb")]

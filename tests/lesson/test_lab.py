@@ -6,7 +6,7 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 
-from exact_linucb import InputError, lab, run
+from exact_linucb import Controller, Decision, InputError, lab, make_controller, run
 from exact_linucb.lesson.script import scenario
 from support.files import ROOT, command, json_lines
 
@@ -105,6 +105,53 @@ def test_an_artifact_regenerates_byte_for_byte(world, tmp_path):
     assert json.loads(committed) == lab(world)
 
 
+def test_the_trace_says_what_each_outcome_was_credited_to():
+    records = [row["attribution"] for row in lab()["controllers"]["linucb"]["trace"]]
+    credited = [(x["applied"], x["family"][-1], F(x["reward"])) for x in records]
+    assert credited == [(True, "a", 1)] * 4 + [(True, "a", 0)] * 2 + [(True, "b", 1)] * 2
+    assert len({x["decision_id"] for x in records}) == 8
+
+
+class Recon:
+    """Always the same family, with no base class."""
+
+    def select(self, state, candidates):
+        return Decision(str(state.step), "fam-recon", "fam-recon", {"by_family": {"fam-recon": 1}})
+
+    def observe(self, outcome):
+        return {"applied": False, "reason": "stubborn"}
+
+
+class Switcher(Controller):
+    """Moves to the next candidate after a reward of 0."""
+
+    name, position = "switcher", 0
+
+    def choose(self, x, schema_version, candidates):
+        return candidates[self.position % len(candidates)], {}
+
+    def learn_from(self, pending, reward):
+        self.position += reward == 0
+        return {"applied": True}
+
+
+def test_a_users_own_controllers_play_beside_the_lessons():
+    own = make_controller("linucb", learn=True)
+    for _ in range(2):  # they are copied, so a second run gives the same
+        result = lab("drifting-signal", controllers=[Recon(), own])
+        assert totals(result)[3:5] == ["59.715881", "83.538598"]
+    assert [*result["controllers"]][3:] == ["Recon", "your linucb"]
+    assert result["controllers"]["Recon"]["trace"][0]["attribution"]["reason"] == "stubborn"
+    assert json.loads(json.dumps(result)) == result
+    # It earns nothing at step 4 alone, where LinUCB takes two steps to turn.
+    assert str(lab(controllers=Switcher())).split()[-4:] == [
+        "linucb",
+        "6.000000",
+        "switcher",
+        "7.000000",
+    ]
+
+
 def test_the_tables():
     assert "fam-a    0.500000  0.353553  0.853553  chosen" in command("lab").stdout
     lines = command("lab", "--world", "drifting-signal").stdout.splitlines()
@@ -120,6 +167,9 @@ def test_the_tables():
         ({"world": "steady-families", "seed": 0.5}, "seed"),
         ({"seed": 1}, "needs a world"),
         ({"alpha": "x"}, "alpha"),
+        ({"controllers": Recon}, "not an object with select and observe"),
+        ({"controllers": [Recon(), Recon()]}, "two are called 'Recon'"),
+        ({"controllers": Recon()}, "at step 0, select gave no Decision for one of the candidates"),
     ],
 )
 def test_bad_input(options, message):

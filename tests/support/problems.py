@@ -22,6 +22,10 @@ FRESH = {"delta": "1/10", "m2": 1, "actions": [[1, 0], [0, 1]]}
 # rho = 2/10 + sqrt(2 ln(10/9)) = 0.659..., so beta = 1. W = I/4. Scores: 1/2 and 1.
 CLAMPED = {"lambda": 4, "delta": "9/10", "m2": "1/10", "actions": [[1, 0], [0, 2]]}
 
+# V_a = [2 1; 1 2], W_a = [2 -1; -1 2]/3, theta_a = (1/3, 1/3). For a, predicted is 1/3, variance is
+# 2/3, bonus is 0.408248 and the score is 0.741582. b scores 1/2.
+THIRDS = LESSON | {"updates": ["a: 1, 1 = 1"], "places": 3}
+
 LESSON_TOML = """\
 alpha = 0.5
 arms = ["a", "b"]

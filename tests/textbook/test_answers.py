@@ -1,6 +1,6 @@
 """One answer: how it may be written, how it is judged, and what is refused."""
 
-import contextlib
+import re
 from fractions import Fraction
 
 import mpmath
@@ -41,7 +41,30 @@ EXACT = [
     (LESSON | {"lambda": 2}, "W.b", ["I/2", "0.5 I"]),
     (LESSON, "theta.b", ["0", 0]),
     (LESSON, "choice", ["a", "arm a", "Arm 'a'"]),
+    (LESSON, "choice", ["A", "argmax = a", "a (its score is higher)", "Arm a, as 0.85 > 0.5"]),
     (RADIUS, "choice", [1, "1", "action 1"]),
+    # Labels and working, as `explain` prints them.
+    (LESSON, "V.b", ["lambda I", "λI", "V = lambda I = [1 0; 0 1]", "A = I", "diag(1, 1)"]),
+    (LESSON, "V.a", ["new V = V + x x' = [1 0; 0 1] + [1 0; 0 0] = [2 0; 0 1]"]),
+    (LESSON, "V.a", ["A_a = I + [1;0][1 0] = [2 0; 0 1]", "I + x_1 x_1^T = diag(2, 1)"]),
+    (LESSON, "b.a", ["new b = b + r x = (0, 0) + (1, 0) = (1, 0)", "np.array([1., 0.])"]),
+    (LESSON, "W.b", ["W = I/lambda", "V^-1 = I"]),
+    (LESSON, "D.b", ["D = lambda^d", "det(V) = 1", "|V| = 1", "d = 1"]),
+    (LESSON, "predicted.a", ["theta . x = (1/2, 0) . (1, 0) = 1/2 = 0.5", "θ_a^T x_t = ½"]),
+    (LESSON, "variance.a", ["x' W x = (1, 0) . (1/2, 0) = 1/2", "σ² = x^T A⁻¹ x = 0.5"]),
+    (LESSON, "variance.a", ["[1 0][2 0; 0 1]^-1 [1; 0] = 1/2", "1/2 (0.5)"]),
+    (LESSON, "bonus.a", ["alpha sqrt(variance) = (1/2) sqrt(1/2) = sqrt(2)/4 ~ 0.353553"]),
+    (LESSON, "bonus.a", ["b = √2/4", "√2/4 (0.354)", "√2/4 (≈ 0.354)", "alpha/√2", "(√2/4)."]),
+    (LESSON, "scores.a", ["score(a) = predicted + bonus = 1/2 + sqrt(2)/4", "a = (2+√2)/4"]),
+    (
+        SHARED,
+        "W",
+        ["V^-1 = [3 -1; -1 4]/11", "[4 1; 1 3]^{-1} = [3 -1; -1 4]/det(V) = [3 -1; -1 4]/11"],
+    ),
+    (SHARED, "theta", ["W b = [3 -1; -1 4]/11 (4, 3) = (9, 8)/11"]),
+    (SHARED, "variance.0", ["a' W a = 15/11"]),
+    (RADIUS, "rho", ["sqrt(lambda) m2 + sqrt(2 ln(1/delta) + ln(D/D0)) = 1 + sqrt(ln(300))"]),
+    (RADIUS, "beta", ["max(1, rho^2) = (1 + sqrt(ln 300))^2"]),
 ]
 
 
@@ -82,7 +105,39 @@ def test_a_decimal_is_judged_at_the_places_given(answer, places):
     ],
 )
 def test_wrong_numbers(answer, note):
-    assert verdict(LESSON, "bonus.a", answer) == ("wrong", None, None, note)
+    assert verdict(LESSON, "bonus.a", answer, strict=True) == ("wrong", None, None, note)
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        ("V.a", "I = [2 0; 0 1]"),
+        ("V.a", "lambda I = [2 0; 0 1]"),
+        ("V.a", "W = [2 0; 0 1]"),
+        ("V.a", "I + I = [2 0; 0 1]"),
+        ("W.a", "V = [1/2 0; 0 1]"),
+        ("theta.a", "V b = (1/2, 0)"),
+        ("variance.a", "x' V x = 1/2"),
+        ("bonus.a", "alpha variance = 0.354"),
+        ("scores.a", "predicted - bonus = 0.854"),
+        ("scores.a", "bonus = 0.854"),
+    ],
+)
+def test_a_false_first_side_is_no_label(step, answer):
+    assert verdict(LESSON, step, answer.rpartition("=")[2]).result == "right"
+    found = verdict(LESSON, step, answer, places=3)
+    assert found.result == "wrong"
+    assert found.note.startswith("in its side 1")
+
+
+@pytest.mark.parametrize("answer", ["V^-1", "[2 0; 0 1]^-1", "inv(A)", "I/2 + diag(0, 1/2)"])
+def test_working_alone_is_no_answer(answer):
+    assert verdict(LESSON, "W.a", answer).result == "unreadable"
+
+
+def test_matrix_arithmetic_has_a_limit():
+    problem = {"alpha": 1, "actions": [[1] * 16]}
+    assert "operations is past the limit" in verdict(problem, "V", "I " * 100 + "= I").note
 
 
 def test_a_trailing_zero_in_a_file_counts_as_a_place():
@@ -120,8 +175,9 @@ def test_the_result_says_when_it_was_only_compared():
 
 
 def test_cancellation_is_not_taken_for_agreement():
-    with pytest.raises(InputError, match="cancels too many digits"):
-        mark(LESSON, {"bonus.a": "1e200 sqrt(1 + √2) - 1e200 sqrt(1 + √2)"})
+    found = verdict(LESSON, "bonus.a", "1e200 sqrt(1 + √2) - 1e200 sqrt(1 + √2)")
+    assert found.result == "unreadable"
+    assert "cancels too many digits" in found.note
 
 
 @pytest.mark.parametrize(
@@ -147,16 +203,20 @@ def test_cancellation_is_not_taken_for_agreement():
         (r"\sqrt[3]{8}", "round brackets"),
         ("log10(2)", "cannot read 'log10'"),
         ("0.3535...", "dots"),
-        ("alpha/2", "cannot read 'alpha'"),
+        ("gamma/2", "cannot read 'gamma': write numbers with"),
+        ("alpha sqrt(variance)", "this is working: end it with ="),
+        ("0.354 = or so", "cannot read 'or'"),
+        ("1=" * 30 + "1", "sides of a chain is past the limit"),
         ("(1", "expected '\\)'"),
-        ("I", "expected a number"),
+        ("I", "cannot read 'I'"),
         (True, "expected an answer"),
     ],
     ids=lambda x: str(x)[:20],
 )
-def test_what_cannot_be_judged_is_refused_with_its_cause(answer, cause):
-    with pytest.raises(InputError, match=f"answers.bonus.a: .*{cause}"):
-        mark(LESSON, {"bonus.a": answer})
+def test_what_cannot_be_read_costs_that_answer_and_says_why(answer, cause):
+    marked = mark(LESSON, {"bonus.a": answer, "choice": "a"})
+    assert [x.verdict.result for x in marked.marks] == ["unreadable", "right"]
+    assert re.search(cause, marked.marks[0].verdict.note)
 
 
 def test_a_tower_is_refused_before_any_large_number_is_made(monkeypatch):
@@ -171,13 +231,16 @@ def test_a_tower_is_refused_before_any_large_number_is_made(monkeypatch):
 def test_nothing_is_evaluated(place, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "open('touched', 'w').write('')"
-    fields = {"answers": {"D.a": code}} if place == "answer" else {place: code}
-    with pytest.raises(InputError):
-        mark(LESSON | {"answers": {"choice": "a"}} | fields)
+    if place == "answer":
+        assert verdict(LESSON, "D.a", code).result == "unreadable"
+    else:
+        with pytest.raises(InputError):
+            mark(LESSON | {place: code}, {"choice": "a"})
     assert not list(tmp_path.iterdir())
 
 
 PIECES = [*"0123456789.,;+-*/^()[]{}=&$ \n√²½eI'", "sqrt", "ln", r"\frac", "\\\\", "1e9", "0.5"]
+PIECES += [*"VWbx", "max", "det", "diag", "^-1", "theta", "[1 2]", "[1 2; 3 4]"]
 
 
 @settings(max_examples=400)
@@ -185,9 +248,8 @@ PIECES = [*"0123456789.,;+-*/^()[]{}=&$ \n√²½eI'", "sqrt", "ln", r"\frac", "
     st.one_of(st.text(), st.lists(st.sampled_from(PIECES)).map("".join)),
     st.sampled_from(["rho", "theta", "W", "scores", "choice"]),
 )
-def test_any_text_gives_a_mark_or_a_clear_error(text, step):
-    with contextlib.suppress(InputError):
-        assert mark(FRESH, {step: text}).text().startswith(("PASS", "FAIL"))
+def test_any_text_gives_a_mark(text, step):
+    assert mark(FRESH, {"b": 0, step: text}, places=3).text().startswith(("PASS", "FAIL"))
 
 
 MP = mpmath.MPContext()

@@ -16,7 +16,7 @@ def test_the_first_wrong_step_is_first_in_the_working_and_not_on_the_sheet():
     answers = {"choice": 1, "theta": "15/11, 16/11", "W": "[3 1; 1 4]/11", "V": "4 1; 1 3"}
     marked = mark(SHARED, answers)
     assert [(x.key, x.verdict.result) for x in marked.marks] == [
-        *[("V", "right"), ("W", "wrong"), ("theta", "wrong"), ("choice", "wrong")]
+        *[("V", "right"), ("W", "wrong"), ("theta", "carried"), ("choice", "wrong")]
     ]
     assert marked.first_wrong.key == "W"
     assert "Its right value is: W = [ 3/11 -1/11 ] [ -1/11 4/11 ]" in flat(marked)
@@ -114,18 +114,29 @@ def test_a_sheet_cannot_change_the_problem():
     [
         ({}, "nothing to mark"),
         ({"choice": " "}, "nothing to mark"),
-        ({"score.a": 1}, "did you mean 'scores'"),
+        ({"varience.a": 1}, "did you mean 'variance.a'"),
         ({"rho": 1}, "unknown key"),
         ({"scores.c": 1}, "unknown key"),
-        ({"scores": [1]}, "one number for each of 2 arms"),
         ({"V": "I"}, "name its arm"),
-        ({"choice": "c"}, "not one of"),
-        ({"scores": {"a": 1}, "scores.a": 2}, "answered twice"),
     ],
 )
 def test_no_answer_goes_unchecked(answers, cause):
     with pytest.raises(InputError, match=cause):
         mark(LESSON, answers)
+
+
+@pytest.mark.parametrize(
+    ("answers", "cause"),
+    [
+        ({"scores": [1]}, "one number for each of 2 options"),
+        ({"choice": "c"}, "not one of ['a', 'b']"),
+        ({"scores": {"a": 1}, "scores.a": 2}, "answered twice"),
+    ],
+)
+def test_an_answer_that_fits_no_question_is_unreadable(answers, cause):
+    verdict = mark(LESSON, answers).marks[0].verdict
+    assert verdict.result == "unreadable"
+    assert cause in verdict.note
 
 
 def test_the_command(tmp_path):
@@ -137,5 +148,10 @@ def test_the_command(tmp_path):
     assert (done.returncode, result["verdict"], result["first_wrong"]) == (1, "fail", "choice")
     sheet.write_text('choice = "a"\nbonus.a = "9^9^9"\n')
     done = command("mark", problem, sheet)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "sheet.toml, line 2, answers.bonus.a: an exponent is past the limit" in done.stderr
+    assert done.returncode == 1
+    assert "unreadable (an exponent is past the limit" in done.stdout
+    sheet.write_text("bonus.a = 0.3535533905932738\n")
+    assert command("mark", problem, sheet).returncode == 0
+    sheet.write_text("bonus.a = 0.35355339059327373\n")
+    assert command("mark", problem, sheet).returncode == 0
+    assert command("mark", problem, sheet, "--strict").returncode == 1

@@ -33,9 +33,8 @@ def command(
     """
     from exact_linucb.files import write_whole
     from exact_linucb.lesson.contract import schema
-    from exact_linucb.lesson.lab import lab
     from exact_linucb.render.figures import Picture
-    from exact_linucb.render.lab import artifact_text, lab_lines
+    from exact_linucb.render.lab import lab
 
     if figures and plot is None:
         raise click.UsageError("--figure needs --plot")
@@ -45,9 +44,9 @@ def command(
         picture.choose(figures, len(features), with_theta=False)
     artifact = lab(world, seed=seed, steps=steps, drift_at=drift_at, alpha=alpha)
     if out is not None:
-        write_whole(out, artifact_text(artifact) + "\n")
+        write_whole(out, artifact.json_text() + "\n")
     if picture:
         from exact_linucb.render.chart import lab_chart
 
         picture.save(lab_chart(artifact))
-    print_lines([artifact_text(artifact)] if as_json else lab_lines(artifact))
+    print_lines([artifact.json_text() if as_json else artifact.text()])

@@ -1,6 +1,7 @@
 """exact-linucb mark"""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +14,10 @@ from exact_linucb.cli import options, paper
 @click.argument("sheet", required=False)
 @click.option("--answer", metavar="STEP=TEXT", multiple=True, help="One answer, in place of SHEET.")
 @click.option("--places", metavar="N", help="A rounded decimal must have at least so many.")
+@click.option("--strict", is_flag=True, help="Judge each answer against the right value alone.")
+@click.option(
+    "--gradebook", metavar="FILE", help="For a folder: write a CSV line for each student."
+)
 @paper.problem
 @paper.format_option(*paper.FORMATS)
 @options.as_json
@@ -20,6 +25,7 @@ def command(
     file: str | None,
     sheet: str | None,
     answer: tuple[str, ...],
+    gradebook: str | None,
     form: str,
     as_json: bool,
     **flags: Any,
@@ -27,17 +33,26 @@ def command(
     """Mark answers, and name the likely slip.
 
     FILE is a problem in TOML with a table of [answers]; - is standard input. If the answers are in
-    SHEET or in flags, those in FILE only say which steps must be answered.
+    SHEET or in flags, those in FILE only say which steps must be answered. SHEET may be a folder
+    of sheets, and FILE then also the folder that `exercise --roster` wrote.
 
     \b
       exact-linucb mark problem.toml
       exact-linucb mark problem.toml --answer 'scores.a=1/2 + sqrt(2)/4' --answer choice=a
+      exact-linucb mark problem.toml handed-in/ --gradebook marks.csv
     """
-    from exact_linucb.render.worked.tutor import mark
+    from exact_linucb.render.worked.classroom import Gradebook, mark_class
+    from exact_linucb.render.worked.tutor import Marked, mark
 
     if sheet and answer:
         raise click.UsageError("Give the answers in SHEET or with --answer, not both.")
-    given = paper.once_each((text.partition("=") for text in answer), "--answer")
-    marked = mark(file, sheet or given or None, **paper.fields(flags))
+    marked: Marked | Gradebook
+    if sheet and Path(sheet).is_dir():
+        marked = mark_class(file, sheet, gradebook, **paper.fields(flags))
+    elif gradebook or (file and Path(file).is_dir()):
+        raise click.UsageError("To mark a class, give the problem and then the folder of sheets.")
+    else:
+        given = paper.once_each((text.partition("=") for text in answer), "--answer")
+        marked = mark(file, sheet or given or None, **paper.fields(flags))
     paper.show(marked, form, as_json)
     sys.exit(0 if marked else 1)

@@ -6,6 +6,7 @@ from typing import Any
 from exact_linucb.kernel.linear import Vector
 from exact_linucb.lesson.contract import Candidate
 from exact_linucb.lesson.controller import Controller, best_candidate
+from exact_linucb.lesson.records import Record
 
 LEAST_COST = Fraction(1, 10**6)
 
@@ -19,12 +20,12 @@ class PriorityController(Controller):
     def rank(candidate: Candidate) -> Fraction:
         return Fraction(candidate.priority)
 
-    def _choose(
+    def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
     ) -> tuple[Candidate, dict[str, Any]]:
         ranks = {candidate.candidate_id: self.rank(candidate) for candidate in candidates}
         chosen = best_candidate(candidates, lambda candidate: ranks[candidate.candidate_id])
-        return chosen, {"by_family": {}, "by_candidate": ranks}
+        return chosen, {"by_family": {}, "by_candidate": Record(ranks)}
 
 
 class LegacyController(PriorityController):

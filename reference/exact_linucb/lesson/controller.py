@@ -20,8 +20,8 @@ from exact_linucb.lesson.contract import (
     decision_id,
     stable_best,
 )
+from exact_linucb.lesson.records import Record
 from exact_linucb.lesson.snapshot import Closed, Pending, Snapshot
-from exact_linucb.reals.reading import stored_number
 from exact_linucb.reals.text import fraction_text
 
 Answer = dict[str, Any]  # `applied`, and a `reason` if that is false
@@ -46,21 +46,25 @@ def best_candidate(candidates: list[Candidate], rank: Callable[[Candidate], Frac
 
 
 class Controller(ABC):
-    """A call that raises has changed nothing."""
+    """The base of every controller. A call that raises has changed nothing.
 
-    name: ClassVar[str]
+    A subclass writes `choose` and, if it learns, `learn_from`.
+    """
+
+    name: ClassVar[str] = "controller"
 
     def __init__(self) -> None:
         self._pending: dict[str, Pending] = {}
         self._closed: dict[str, Closed] = {}
 
     @abstractmethod
-    def _choose(
+    def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
     ) -> tuple[Candidate, dict[str, Any]]:
         """One of the candidates, and the scores behind that choice."""
 
-    def _learn(self, pending: Pending, reward: Fraction) -> Answer:
+    def learn_from(self, pending: Pending, reward: Fraction) -> Answer:
+        """Learn that a decision paid this reward, and say whether that was `applied`."""
         return refusal("this controller does not learn")
 
     def select(
@@ -72,7 +76,7 @@ class Controller(ABC):
         x, offered, shadow = state.vector(), _checked(candidates), checked_flag(shadow, "shadow")
         if not offered:
             return None
-        chosen, scores = self._choose(x, state.schema_version, offered)
+        chosen, scores = self.choose(x, state.schema_version, offered)
         address = state.run_id, state.step, chosen.candidate_id
         key = decision_id(*address, self.name)
         if shadow:
@@ -83,7 +87,7 @@ class Controller(ABC):
             text: list[stored.Stored] = list(map(fraction_text, x))
             self._pending[key] = Pending(*address, chosen.family, state.schema_version, text)
             self._closed.pop(key, None)
-        return Decision(key, chosen.candidate_id, chosen.family, scores, shadow)
+        return Decision(key, chosen.candidate_id, chosen.family, Record(scores), shadow)
 
     def observe(self, outcome: Outcome) -> Answer:
         """Credit the decision that the outcome names, or say why not."""
@@ -98,12 +102,12 @@ class Controller(ABC):
         if outcome.run_id != pending.run_id:
             return refusal("outcome names a different run")
         if outcome.executed:
-            answer = self._learn(pending, outcome.feedback)
+            answer = self.learn_from(pending, outcome.feedback)
         else:
             answer = refusal("decision was not executed")
         del self._pending[key]
         self._closed[key] = "credited" if answer["applied"] else "observed"
-        return answer
+        return Record(answer)
 
     def reset(self) -> None:
         """Forget every decision and all learning. The settings stay."""
@@ -125,19 +129,16 @@ class Controller(ABC):
                 raise InputError(f"{quoted(key)} is not the id of its decision", "pending")
             if key in snapshot.closed:
                 raise InputError(f"{quoted(key)} is also closed", "pending")
-            check_size(pending.schema_version, len(context(pending)), "pending")
+            check_size(pending.schema_version, len(pending.vector()), "pending")
         if Counter(snapshot.closed.values())["credited"] != credited:
             raise InputError("the credited decisions and the updates differ in number", "closed")
         self._pending, self._closed = dict(snapshot.pending), dict(snapshot.closed)
 
 
-def context(pending: Pending) -> Vector:
-    """The x that a decision was made at."""
-    return [stored_number(x_i, "x") for x_i in pending.x]
-
-
 def _checked(candidates: Iterable[Candidate]) -> list[Candidate]:
-    offered = list(candidates) if isinstance(candidates, Iterable) else [None]
+    if not isinstance(candidates, Iterable):
+        raise InputError("must be a list of Candidate records", "candidates")
+    offered = list(candidates)
     limits.check("the number of candidates", len(offered), limits.OPTIONS)
     by_id: dict[str, Candidate] = {}
     for candidate in offered:

@@ -1,6 +1,6 @@
 """The lesson's bandit: the family wins on its score, and the candidate on its priority."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,12 +9,13 @@ from exact_linucb.kernel.linear import Vector
 from exact_linucb.lesson import snapshot as stored
 from exact_linucb.lesson.baselines import PriorityController
 from exact_linucb.lesson.contract import Candidate, check_size, checked_flag, stable_best
-from exact_linucb.lesson.controller import Answer, Controller, best_candidate, context, refusal
+from exact_linucb.lesson.controller import Answer, Controller, best_candidate, refusal
+from exact_linucb.lesson.records import Record
 from exact_linucb.lesson.snapshot import LinUCBSnapshot, Pending
 from exact_linucb.policies.disjoint import DisjointLinUCB
 from exact_linucb.policies.selection import Score
 from exact_linucb.policies.widths import admitted
-from exact_linucb.reals.arrays import Array, exact_array
+from exact_linucb.reals.arrays import exact_array
 from exact_linucb.reals.reading import Number, stored_number
 from exact_linucb.reals.text import fraction_text
 
@@ -66,38 +67,38 @@ class LinUCBController(Controller):
             raise InputError(f"{learned} on the schema {quoted(version)}", "schema_version")
         return policy
 
-    def family_score(self, family: str, x: Any) -> dict[str, Any]:
+    def family_score(self, family: str, x: Iterable[Number]) -> Record:
         """`predicted`, `bonus`, `score` and `theta` of a family at x. Nothing changes."""
         if not isinstance(family, str):
             raise InputError(f"must be a string, not {quoted(family)}", "family")
         vector = exact_array(x, 1, "x")
         policy = self._policy(family, len(vector), None)
-        return _parts(policy.select(vector).score(0)) | {"theta": policy.theta[family]}
+        return Record(_parts(policy.select(vector).score(0)), theta=policy.theta[family])
 
-    def _scores(self, x: Array, schema_version: str, families: set[str]) -> dict[str, Score]:
+    def _scores(self, x: Vector, schema_version: str, families: set[str]) -> dict[str, Score]:
         def score(family: str) -> Score:
-            return self._policy(family, len(x), schema_version).consider(x[None]).score(0)
+            return self._policy(family, len(x), schema_version).select(x).score(0)
 
         # Every untried family has A = I and b = 0, so one score serves them all.
         untried = families - self._families.keys()
         scores = dict.fromkeys(untried, score(min(untried))) if untried else {}
         return {name: scores[name] if name in untried else score(name) for name in sorted(families)}
 
-    def _choose(
+    def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
     ) -> tuple[Candidate, dict[str, Any]]:
         families = {candidate.family for candidate in candidates}
-        scores = self._scores(exact_array(x, 1, "x"), schema_version, families)
+        scores = self._scores(x, schema_version, families)
         family = stable_best(families, score_of=scores.get, tiebreak_of=str)
         within = [candidate for candidate in candidates if candidate.family == family]
         by_family = {name: _parts(score) for name, score in scores.items()}
         chosen = best_candidate(within, PriorityController.rank)
         return chosen, {"alpha": self.alpha, "by_family": by_family}
 
-    def _learn(self, pending: Pending, reward: Fraction) -> Answer:
+    def learn_from(self, pending: Pending, reward: Fraction) -> Answer:
         if not self.learn:
             return refusal("learning is frozen")
-        family, x = pending.family, context(pending)
+        family, x = pending.family, pending.vector()
         policy = self._policy(family, len(x), pending.schema_version)
         policy.update(family, x, reward)
         self._families[family] = _Learned(pending.schema_version, policy)
@@ -123,8 +124,8 @@ class LinUCBController(Controller):
         self._alpha, self._learns, self._families = alpha, given.learn, families
 
 
-def _parts(score: Score) -> dict[str, Any]:
-    return {"predicted": score.predicted, "bonus": score.bonus, "score": score}
+def _parts(score: Score) -> Record:
+    return Record(predicted=score.predicted, bonus=score.bonus, score=score)
 
 
 def _saved(name: str, learned: _Learned) -> stored.Family:

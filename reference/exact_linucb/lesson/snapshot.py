@@ -1,12 +1,14 @@
 """The stored form of a controller. Numbers are written as fractions, with nothing lost."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
+from exact_linucb.reals.reading import stored_number
 
 VERSION = 1
 FORMAT: Literal["exact-linucb-controller"] = "exact-linucb-controller"
@@ -25,6 +27,10 @@ class Pending(msgspec.Struct, forbid_unknown_fields=True):
     family: str
     schema_version: str
     x: list[Stored]
+
+    def vector(self) -> list[Fraction]:
+        """The x that the decision was made at."""
+        return [stored_number(x_i, "x") for x_i in self.x]
 
 
 class Family(msgspec.Struct, forbid_unknown_fields=True):

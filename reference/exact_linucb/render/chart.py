@@ -53,7 +53,7 @@ class Chart:
     rounds: int = 0
     chosen: Counter[int] = field(default_factory=Counter)
     rewards: dict[str, Line] = field(default_factory=dict)
-    drift_at: int | None = None
+    change: tuple[int, str] | None = None  # the step at which the world changes, and how
     ellipses: list[Ellipse] = field(default_factory=list)
     true_theta: dict[int | None, Floats] = field(default_factory=dict)
     regret: Line = field(default_factory=list)
@@ -103,7 +103,11 @@ def lab_chart(artifact: Artifact) -> Chart:
     rows = artifact["controllers"]["linucb"]["trace"]
     names, is_trace = list(rows[0]["scores"]), artifact["format"] == TRACE
     title = "The eight-step trace" if is_trace else f"{artifact['world']}, seed {artifact['seed']}"
-    chart = Chart(title, "step", names, rounds=len(rows), drift_at=artifact.get("drift_at"))
+    chart = Chart(title, "step", names, rounds=len(rows))
+    if is_trace:
+        chart.change = next(row["step"] for row in rows if row["x"] != rows[0]["x"]), "signal flips"
+    elif artifact["drift_at"] is not None:
+        chart.change = artifact["drift_at"], "drift"
     chart.chosen.update(names.index(row["chosen_family"]) for row in rows)
     for row in _sampled(rows, MOST_POINTS):
         by_family = row["scores"].values()

@@ -38,8 +38,8 @@ class Picture:
         """The figures that are asked for or, if none is, all that the run allows."""
         lacking = {} if dimension == 2 else {"ellipse": "needs dimension 2"}
         lacking |= {} if with_theta else {"regret": "needs --true-theta, which `run` takes"}
-        for name in sorted(lacking.keys() & {*figures}):
-            raise InputError(f"{name} {lacking[name]}", "--figure")
+        if refused := sorted(lacking.keys() & {*figures}):
+            raise InputError(f"{refused[0]} {lacking[refused[0]]}", "--figure")
         self.figures = list(dict.fromkeys(figures)) or [f for f in FIGURES if f not in lacking]
 
     def draw(self, chart: "Chart") -> "Figure":
@@ -57,10 +57,14 @@ class Picture:
         return figure
 
     def save(self, chart: "Chart") -> None:
+        write_whole(self.path, self.content(chart))
+
+    def content(self, chart: "Chart") -> bytes:
+        """The bytes of the file."""
         from matplotlib import style
 
         suffix, buffer = self.path.suffix.lower(), io.BytesIO()
         # The default style first: a user's own might send the arms' names through LaTeX.
         with style.context(["default", _STYLE]):
             self.draw(chart).savefig(buffer, format=suffix[1:], metadata=_METADATA[suffix])
-        write_whole(self.path, buffer.getvalue())
+        return buffer.getvalue()

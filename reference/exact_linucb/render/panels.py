@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from exact_linucb.render.terminal import safe
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_CONTROLLER_COLOURS = ("#5e3c99", "#b2182b", "#1b7837", "#8c510a")
 _GREY = "#777777"
 _MOST_BARS = 48
 _MARKED = 40  # with at most so many rounds, each gets a marker
@@ -46,8 +48,8 @@ def _finish(axes: Axes, title: str, y: str, x: str, more: tuple[Any, ...] = ()) 
 
 def _over_time(axes: Axes, chart: Chart) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    if chart.drift_at is not None and chart.drift_at < chart.rounds:
-        axes.axvline(chart.drift_at, color=_GREY, linestyle=":", label="drift")
+    if chart.change and chart.change[0] < chart.rounds:
+        axes.axvline(chart.change[0], color=_GREY, linestyle=":", label=chart.change[1])
 
 
 def _line(axes: Axes, line: Line, **style: Any) -> None:
@@ -113,7 +115,7 @@ def parts(axes: Axes, chart: Chart) -> None:
     axes.use_sticky_edges = False
     axes.axhline(0, color="black", linewidth=0.6)
     names = [Patch(color=c, label=label(chart.name(k))) for k, c in colours.items()]
-    others = [Patch(color=_GREY, label="others")] * (_GREY in colour)
+    others = [Patch(color=_GREY, label="others")] if _GREY in colour else []
     key = [Patch(color="#333333", label="predicted"), Patch(color="#cccccc", label="bonus")]
     _over_time(axes, chart)
     _finish(axes, title, "score", chart.unit, (*names, *others, *key))
@@ -129,10 +131,13 @@ def reward(axes: Axes, chart: Chart) -> None:
         "priority": {"color": "#b8a04a", "linewidth": 3},
         "legacy": {"color": "#aaaaaa", "linewidth": 3},
     }
+    others = cycle(_CONTROLLER_COLOURS)
     for name, line in chart.rewards.items():
-        hindsight = {"color": "black", "linestyle": "--", "linewidth": 1}
-        style = hindsight if name.startswith("best") else styles.get(name, {"color": "#5e3c99"})
-        _line(axes, line, label=name.replace(" (", "\n("), **style)
+        if name.startswith("best fixed family ("):
+            hindsight = name.replace(" (", "\n(")
+            _line(axes, line, label=hindsight, color="black", linestyle="--", linewidth=1)
+        else:
+            _line(axes, line, label=label(name), **(styles.get(name) or {"color": next(others)}))
     _over_time(axes, chart)
     _finish(axes, "Cumulative reward", "total reward", chart.unit)
 
@@ -157,7 +162,7 @@ def ellipse(axes: Axes, chart: Chart) -> None:
         axes.add_line(Line2D([], [], marker=marker, linestyle="", color="black", label=name))
     axes.set_aspect("equal", adjustable="datalim")
     by_arm = chart.ellipses[-1].option is not None
-    _finish(axes, "Confidence sets" + " at the end" * by_arm, "θ₂", "θ₁")
+    _finish(axes, "Confidence sets at the end" if by_arm else "Confidence sets", "θ₂", "θ₁")
 
 
 def regret(axes: Axes, chart: Chart) -> None:

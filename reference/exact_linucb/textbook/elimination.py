@@ -42,6 +42,11 @@ class Elimination(NamedTuple):
     W: Matrix | None
     D: Fraction
 
+    @property
+    def V(self) -> Matrix:
+        """The matrix that the procedure is given."""
+        return [row[: len(self.start)] for row in self.start]
+
 
 def elimination(V: Matrix) -> Elimination:
     """The loop of kernel.linear.gauss_jordan, over the same steps."""

@@ -1,26 +1,46 @@
-"""Whether one answer is right, and on what grounds."""
+"""Whether one value is right, and on what grounds."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from exact_linucb.errors import InputError, counted
+from exact_linucb.kernel.linear import Matrix, Vector
+from exact_linucb.reals.reading import to_float, to_float32
 from exact_linucb.reals.real import Real
+from exact_linucb.reals.terms import Bounds
 from exact_linucb.textbook import values
-from exact_linucb.textbook.notation import Entry, Written
+from exact_linucb.textbook.algebra import Entry, Exact, Written, entries
+from exact_linucb.textbook.rounding import enclosure, roundings
 
 DIGITS = 60
 _ZERO_PLACES = 3
 _FLOAT_DIGITS = 14  # a sound computation in floats gets at least so many right
 
+T = TypeVar("T")
+Result = Literal["right", "carried", "wrong", "vague", "unreadable", "missing"]
+Grounds = Literal["exact", "compared", "rounded", "float", "working"]  # the strongest first
+Alternative = Bounds | Fraction | Vector | Matrix  # a value that a student's working may come to
+
 
 class Verdict(NamedTuple):
-    """A right answer is `exact`, `rounded` to `places`, or `compared` to DIGITS digits."""
+    """docs/problems.md defines the results and the grounds. `places` are those of a rounding."""
 
-    result: Literal["right", "wrong", "vague", "missing"]
-    grounds: Literal["exact", "rounded", "compared"] | None = None
+    result: Result
+    grounds: Grounds | None = None
     places: int | None = None
     note: str = ""
+
+    @property
+    def earns_point(self) -> bool:
+        return self.result in ("right", "carried")
+
+    def at(self, place: str) -> "Verdict":
+        """The verdict, with a note of the part of the answer that it is about."""
+        return self._replace(note=f"{place}: {self.note}" if self.note else place)
 
 
 def places_of(entry: Entry) -> int | None:
@@ -34,58 +54,48 @@ def places_of(entry: Entry) -> int | None:
     return places if places > 0 or (places < 0 and len(digits) > 1) else None
 
 
-def _same(x: values.Value, right: Real) -> Verdict:
-    if isinstance(x, Real):
-        terms = (x - right).terms
-        if not terms:
-            return Verdict("right", "exact")
-        if len({term.Q for term in terms if term.k}) <= 1:  # the normal form decides
-            return Verdict("wrong")
-    (lower, upper), (least, most) = values.bounds(x), values.bounds(right)
-    if upper < least or most < lower:
-        return Verdict("wrong")
-    if (max(upper, most) - min(lower, least)) * 10**DIGITS > (abs(most) or 1):
-        raise InputError("cancels too many digits to be judged: write it more simply")
-    return Verdict("right", "compared")
+def paired(
+    given: Written, right: T | Sequence[T] | Sequence[Sequence[T]]
+) -> list[tuple[str, Entry, T]] | None:
+    """Each entry with its place, such as [1][0], and its counterpart. None if the shapes differ."""
+
+    def pairs(given: Written, right: object) -> Iterator[tuple[str, Entry, object]]:
+        if not isinstance(right, list):
+            while isinstance(given, list):
+                (given,) = given
+            yield "", given, right
+            return
+        if isinstance(given, Entry):
+            given = [given] * (len(right) if given.literal == 0 else 1)  # 0 is the zero vector too
+        if len(given) == 1 < len(right) and isinstance(given[0], list):  # a vector as one row
+            given = given[0]
+        for i, (item, counterpart) in enumerate(zip(given, right, strict=True)):
+            yield from ((f"[{i}]{place}", x, y) for place, x, y in pairs(item, counterpart))
+
+    try:
+        return cast(list[tuple[str, Entry, T]], list(pairs(given, right)))
+    except ValueError:
+        return None
 
 
-def _number(entry: Entry, right: Real, least_places: int) -> Verdict:
-    verdict, places = _same(entry.value, right), places_of(entry)
-    if verdict.result == "right":
-        return verdict
-    if entry.literal is None:
-        near = abs(right - values.bounds(entry.value)[0]) * 500 < abs(right)
-        return Verdict("wrong", note="it is close, but a formula counts as exact" * near)
-    error, unit = abs(right - Fraction(entry.literal)), Fraction(10) ** -(places or 0)
-    if places is None:
-        note = "it is not a rounded decimal, so it counts as exact" * (error * 2 <= unit)
-        return Verdict("wrong", note=note)
-    if error * 2 > unit:  # exactly halfway, either neighbour will do
-        note = "the last digit is off by one: round only at the end" * (error * 2 <= 3 * unit)
-        if error * 10**_FLOAT_DIGITS < abs(right):
-            note = "only its last digits are wrong, as a float's are: give fewer"
-        return Verdict("wrong", note=note)
-    if places < least_places:
-        return Verdict("vague", None, places, f"give at least {counted(least_places, 'place')}")
-    return Verdict("right", "rounded", places)
+def judge(given: Written, right: Exact, asked: int | None, floats: bool) -> Verdict:
+    """A value against the right one. A vector or matrix gets the verdict of its worst entry.
+
+    `asked` is the least number of places. With `floats`, a float's last digits may be its own.
+    """
+    pairs: list[tuple[str, Entry, Real | Fraction]] | None = paired(given, right)
+    if pairs is None:
+        return Verdict("wrong", note=f"it should be {_shape(right)}")
+    verdicts = [(at, _number(x, Real.of(y), asked, floats)) for at, x, y in pairs]
+    for result in ("wrong", "vague"):
+        for at, verdict in verdicts:
+            if verdict.result == result:
+                return verdict.at(f"at entry {at}") if at else verdict
+    weaker = (verdict for _, verdict in verdicts if verdict.grounds != "exact")
+    return min(weaker, key=lambda x: x.places or DIGITS, default=Verdict("right", "exact"))
 
 
-def pairs(given: Written, right: Any) -> Iterator[tuple[str, Entry, Any]]:
-    """Each entry with its place and its counterpart. A wrong shape is a ValueError."""
-    if not isinstance(right, list):
-        while isinstance(given, list):
-            (given,) = given
-        yield "", given, right
-        return
-    if isinstance(given, Entry):
-        given = [given] * (len(right) if given.literal == 0 else 1)  # 0 is the zero vector too
-    if len(given) == 1 < len(right) and isinstance(given[0], list):  # a vector as one row
-        given = given[0]
-    for i, (item, counterpart) in enumerate(zip(given, right, strict=True)):
-        yield from ((f"[{i}]{place}", x, y) for place, x, y in pairs(item, counterpart))
-
-
-def _shape(right: Any) -> str:
+def _shape(right: Exact) -> str:
     if not isinstance(right, list):
         return "one number"
     if right and isinstance(right[0], list):
@@ -93,29 +103,105 @@ def _shape(right: Any) -> str:
     return f"a list of {counted(len(right), 'number')}, parted by commas"
 
 
-def judge(given: Written, right: Any, least_places: int) -> Verdict:
-    """A vector or matrix gets the verdict of its worst entry."""
-    try:
-        entries = list(pairs(given, right))
-    except ValueError:
-        return Verdict("wrong", note=f"it should be {_shape(right)}")
-    verdicts = [(at, _number(x, Real.of(y), least_places)) for at, x, y in entries]
-    for result in ("wrong", "vague"):
-        for at, verdict in verdicts:
-            if verdict.result == result:
-                note = ": ".join(filter(None, [at and f"at entry {at}", verdict.note]))
-                return verdict._replace(note=note)
-    weaker = (verdict for _, verdict in verdicts if verdict.grounds != "exact")
-    return min(weaker, key=lambda x: x.places or DIGITS, default=Verdict("right", "exact"))
-
-
-def judge_sides(sides: Sequence[Written], right: Any, least_places: int) -> Verdict:
-    """A chain such as `sqrt(2)/4 ~ 0.354` is as good as its best side, unless one is wrong."""
-    verdicts = [judge(side, right, least_places) for side in sides]
-    wrong = [(n, x) for n, x in enumerate(verdicts, start=1) if x.result == "wrong"]
-    if not wrong:
-        return min(verdicts, key=lambda x: ("exact", "compared", "rounded", None).index(x.grounds))
-    n, verdict = wrong[0]
-    if len(wrong) == len(sides):
+def _number(entry: Entry, right: Real, asked: int | None, floats: bool) -> Verdict:
+    if verdict := _equal(entry.value, right):
         return verdict
-    return verdict._replace(note=": ".join(filter(None, [f"in its side {n}", verdict.note])))
+    if entry.literal is None:
+        near = abs(right - values.bounds(entry.value)[0]) * 500 < abs(right)
+        return Verdict("wrong", note="it is close, but a formula counts as exact" if near else "")
+    error, places = abs(right - Fraction(entry.literal)), places_of(entry)
+    if places is None:
+        note = "it is not a rounded decimal, so it counts as exact"
+        return Verdict("wrong", note=note if error * 2 <= 1 else "")
+    unit = Fraction(10) ** -places
+    if error * 2 <= unit:  # exactly halfway, either neighbour will do
+        return _rounded("rounded", places, asked)
+    if floats and _is_float_of(entry, right, places):
+        return Verdict("right", "float")
+    if error * 10**_FLOAT_DIGITS < abs(right):
+        return Verdict("wrong", note="only its last digits are wrong, as a float's are: give fewer")
+    if error * 2 <= 3 * unit:
+        return Verdict("wrong", note="the last digit is off by one: round only at the end")
+    return Verdict("wrong")
+
+
+def _rounded(grounds: Grounds, places: int, asked: int | None) -> Verdict:
+    if asked is not None and places < asked:
+        return Verdict("vague", None, places, f"give at least {counted(asked, 'place')}")
+    return Verdict("right", grounds, places)
+
+
+def _equal(x: values.Value, right: Real) -> Verdict | None:
+    """The verdict on a value that equals the right one. None is certain: they differ."""
+    if isinstance(x, Real):
+        terms = (x - right).terms
+        if not terms:
+            return Verdict("right", "exact")
+        if len({term.Q for term in terms if term.k}) <= 1:  # the normal form decides
+            return None
+    return Verdict("right", "compared") if _agree(values.bounds(x), values.bounds(right)) else None
+
+
+def _agree(x: Bounds, y: Bounds) -> bool:
+    """Whether two numbers agree to DIGITS digits, and their bounds cannot tell them apart."""
+    if x[1] < y[0] or y[1] < x[0]:
+        return False
+    if (max(x[1], y[1]) - min(x[0], y[0])) * 10**DIGITS > (abs(y[1]) or 1):
+        raise InputError("cancels too many digits to be judged: write it more simply")
+    return True
+
+
+def _is_float_of(entry: Entry, right: Real, places: int) -> bool:
+    """Whether a decimal is what a float prints, where that float stands for the right value."""
+    assert entry.literal is not None
+    decimal, digits = Fraction(entry.literal), len(entry.literal.as_tuple().digits)
+    if digits <= _FLOAT_DIGITS:  # of a float64, so few digits would be correctly rounded
+        single = np.float32(to_float32(values.bounds(right)[0]))
+        return bool(np.isfinite(single)) and decimal == Fraction(str(single))
+    double = to_float(decimal)
+    if not math.isfinite(double) or round(Fraction(double), places) != decimal:
+        return False
+    return bool(abs(right - decimal) * 10**_FLOAT_DIGITS < (abs(right) or 1))
+
+
+def judge_by_working(
+    given: Written, alternatives: Iterable[Alternative], asked: int | None, places: int | None
+) -> Verdict:
+    """A value against what rounding the earlier steps to `places` can lead to."""
+    best = Verdict("wrong")
+    for alternative in alternatives:
+        pairs: list[tuple[str, Entry, Bounds | Fraction]] | None = paired(given, alternative)
+        if pairs is None:
+            break
+        verdicts = [_reaches(x, enclosure(y), asked, places) for _, x, y in pairs]
+        results = {verdict.result for verdict in verdicts}
+        if results <= {"right"}:
+            return Verdict("right", "working", places)
+        if "wrong" not in results:
+            best = next(verdict for verdict in verdicts if verdict.result == "vague")
+    return best
+
+
+def near(given: Written, places: int | None) -> Bounds:
+    """Bounds on every value that a number may stand for, if working is rounded to `places`."""
+    entry = next(entries(given))
+    room = 2 * Fraction(10) ** -((places_of(entry) or 0) if places is None else places)
+    lower, upper = values.bounds(entry.value)
+    return lower - room, upper + room
+
+
+def _reaches(entry: Entry, reached: Bounds, asked: int | None, places: int | None) -> Verdict:
+    """Whether an entry is the value that was reached, or a correct rounding of it."""
+    given = values.bounds(entry.value)
+    if _agree(given, reached):
+        return Verdict("right", "working")
+    if places is not None:
+        # By value, so that 0.35 is 0.350. A formula of rounded numbers is itself only rounded.
+        is_approximate = entry.literal is None and entry.decimals >= max(places, 1)
+        claimed = roundings(given, places) if is_approximate else [given[0]]
+        if not set(claimed).isdisjoint(roundings(reached, places)):
+            return Verdict("right", "working")
+    own_places = places_of(entry)
+    if own_places is not None and given[0] in roundings(reached, own_places):
+        return _rounded("working", own_places, asked)
+    return Verdict("wrong")

@@ -1,108 +1,153 @@
 """Marking a sheet: every answer, the first wrong step, and the likely slip."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
 from exact_linucb.reals.reading import whole_number
-from exact_linucb.textbook.elimination import Elimination
-from exact_linucb.textbook.judging import Verdict, judge, judge_sides
-from exact_linucb.textbook.notation import Entry
+from exact_linucb.textbook.answer_keys import AnswerKeys
+from exact_linucb.textbook.answers import Answer, Stray, read_sheet_answers
+from exact_linucb.textbook.judging import Verdict
 from exact_linucb.textbook.problem import ABOUT, KEYS
-from exact_linucb.textbook.questions import Answer, Choice, Question, Questions
+from exact_linucb.textbook.questions import Question, Questions, Right
 from exact_linucb.textbook.sheets import Sheet, table
 from exact_linucb.textbook.slips import Slip, likely_slips
-from exact_linucb.textbook.working import work
+from exact_linucb.textbook.verdicts import SheetJudge
+from exact_linucb.textbook.working import Solution, work
 
 
 class Mark(NamedTuple):
-    """`key` is the answer's place under [answers]. `given` is its text."""
+    """`key` is the answer's place under [answers], and `given` is its text.
 
-    question: Question
+    A line whose key names no step has no `question`. An answer `counts` towards the points unless
+    the problem lists the steps to answer, and this is not among them.
+    """
+
+    question: Question | None
     key: str
     given: str
-    right: Any
+    right: Right
     verdict: Verdict
+    counts: bool = True
 
 
 class Marking(NamedTuple):
-    """The marks, in the order in which the problem is worked."""
+    """The marks, in the order in which the problem is worked, and the lines that were skipped."""
 
     marks: list[Mark]
     slips: list[Slip]
+    skipped: list[Stray]
+    first_wrong: Mark | None
 
     @property
     def passed(self) -> bool:
-        return all(mark.verdict.result == "right" for mark in self.marks)
+        return all(mark.verdict.earns_point for mark in self.marks)
 
     @property
-    def first_wrong(self) -> Mark | None:
-        return next((mark for mark in self.marks if mark.verdict.result == "wrong"), None)
+    def points(self) -> int:
+        return sum(mark.verdict.earns_point for mark in self.marks if mark.counts)
+
+    @property
+    def out_of(self) -> int:
+        return sum(mark.counts for mark in self.marks)
 
 
-def mark_sheet(problem: Sheet, sheet: Sheet | None = None) -> Marking:
-    """With a separate `sheet`, the problem's own answers only say what must be answered."""
-    questions = Questions(work(problem))
-    with problem.at():
-        least = problem.fields.get("places", -limits.EXPONENT)
+class Marker:
+    """A problem, worked once, that marks any number of sheets.
+
+    If it is `strict`, each answer is judged against the right value alone.
+    """
+
+    def __init__(self, problem: Sheet, strict: bool) -> None:
+        self.problem, self.strict = problem, strict
+        self.questions = Questions(work(problem))
+        self._keys = AnswerKeys(self.questions)
+        self.places = None
         if "places" in problem.fields:
-            least = whole_number(least, "places", 0, limits.PRINTED_DIGITS)
-    asked = questions.answers(problem)
-    if sheet:
-        sheet = _answers_only(sheet, problem)
-        asked = dict.fromkeys(asked) | questions.answers(sheet)
-    sheet = sheet or problem
-    answers = {question: answer for question in questions if (answer := asked.get(question))}
-    if not answers:
-        raise InputError(
-            "there is nothing to mark: no answer is given", "answers", None, sheet.source
-        )
-    marks = []
-    for question in filter(asked.__contains__, questions):
-        verdict, text = Verdict("missing"), ""
-        if answer := answers.get(question):
-            with sheet.at(*answer.path):
-                verdict, text = _verdict(questions, question, answer, least), answer.text
-        key = ".".join(questions.keys(question))
-        marks.append(Mark(question, key, text, questions.right(question), verdict))
-    wrong = [mark.question for mark in marks if mark.verdict.result == "wrong"]
-    return Marking(marks, likely_slips(questions.solution, answers, wrong) if wrong else [])
+            with problem.at():
+                given = problem.fields["places"]
+                self.places = whole_number(given, "places", 0, limits.PRINTED_DIGITS)
+        self._own_answers = read_sheet_answers(problem, self.questions, self._keys)
+
+    @property
+    def asked(self) -> set[Question]:
+        """The steps that a separate sheet must answer: those that the problem lists."""
+        for stray in self._own_answers.strays:
+            if not stray.line.prose:
+                raise _stray_error(stray, self.problem)
+        return set(self._own_answers.answers)
+
+    def mark(self, sheet: Sheet | None = None) -> Marking:
+        """Mark a separate sheet or, with None, the answers in the problem itself."""
+        found, asked = self._own_answers, set[Question]()
+        if sheet:
+            self._check_same_problem(sheet)
+            found, asked = read_sheet_answers(sheet, self.questions, self._keys), self.asked
+        source = sheet or self.problem
+        answers = {q: answer for q in self.questions if (answer := found.answers.get(q))}
+        for stray in found.strays:
+            # A key that a program gives is no slip of a student's.
+            if stray.line.line is None or not (answers or stray.line.prose):
+                raise _stray_error(stray, source)
+        if not answers:
+            problem = "there is nothing to mark: no answer is given"
+            raise InputError(problem, "answers", source=source.source)
+
+        as_played = self.questions if self.strict else _as_played(self, answers)
+        judge = SheetJudge(self.questions, as_played, answers, self.places, self.strict)
+        verdicts = judge.verdicts()
+        marks = {}
+        for question in self.questions:
+            if question in asked or question in found.answers:
+                text = answers[question].text if question in answers else ""
+                verdict = verdicts.get(question, Verdict("missing"))
+                key, right = self.questions.key(question), self.questions.right(question)
+                counts = question in asked or not asked
+                marks[question] = Mark(question, key, text, right, verdict, counts)
+        # Where the problem lists its steps, a misspelt key has cost its point as a missing answer.
+        skipped = [stray for stray in found.strays if asked or stray.line.prose]
+        misspelt = [_stray_mark(stray) for stray in found.strays if stray not in skipped]
+        wrong = [q for q, verdict in verdicts.items() if verdict.result == "wrong"]
+        if not wrong:
+            return Marking([*marks.values(), *misspelt], [], skipped, None)
+        not_right = [q for q, x in verdicts.items() if x.result in ("wrong", "carried")]
+        slips = likely_slips(self.questions.solution, answers, wrong[0], not_right)
+        return Marking([*marks.values(), *misspelt], slips, skipped, marks[wrong[0]])
+
+    def _check_same_problem(self, sheet: Sheet) -> None:
+        with sheet.at():
+            for key, value in sheet.fields.items():
+                if key in KEYS and key not in ABOUT and value != self.problem.fields.get(key):
+                    raise InputError("differs from the problem's", key)
+            table(sheet.fields, KEYS)
 
 
-def _answers_only(sheet: Sheet, problem: Sheet) -> Sheet:
-    """A student may hand in the whole file, or the answers with no [answers] above them."""
-    if "answers" not in sheet.fields:
-        lines = {("answers", *path): line for path, line in sheet.lines.items()}
-        return Sheet({"answers": sheet.fields}, sheet.source, lines)
-    with sheet.at():
-        for key, value in table(sheet.fields, (*KEYS, "matrix")).items():
-            if key not in ABOUT and value != problem.fields.get(key):
-                raise InputError("differs from the problem's", key)
-    return sheet
+def _stray_error(stray: Stray, sheet: Sheet) -> InputError:
+    return InputError(stray.reason, f"answers.{stray.line.key[:60]}", stray.line.line, sheet.source)
 
 
-def _verdict(questions: Questions, question: Question, answer: Answer, least: int) -> Verdict:
-    right, given = questions.right(question), answer.value
-    if isinstance(right, Choice):
-        if given not in right.tied:
-            return Verdict("wrong")
-        assert not isinstance(questions.solution, Elimination)
-        ties = questions.solution.settings.ties
-        if given == right.winner or ties == "any":
-            return Verdict("right", "exact")
-        return Verdict("wrong", note=f"it ties for the highest score, and a tie goes to the {ties}")
-    if right is None or not isinstance(given, Entry | list):
-        return Verdict("right", "exact") if right is given else Verdict("wrong")
-    verdict = judge_sides([given, *answer.also], right, least)
-    if verdict.result != "wrong" or answer.also:
-        return verdict
-    # Mistakes that are about the question, and so are no fault of a port.
-    other = question._replace(after=not question.after)
-    if other in questions and judge(given, questions.right(other), least).result == "right":
-        when = "after" if other.after else "before"
-        return verdict._replace(note=f"that is its value {when} the round's update")
-    steps = questions.solution
-    swapped = isinstance(steps, Elimination) and any(x.i != x.k for x in steps.pivots)
-    if swapped and question.name == "D" and judge(given, -right, least).result == "right":
-        return verdict._replace(note="each swap of rows changes the sign")
-    return verdict
+def _stray_mark(stray: Stray) -> Mark:
+    verdict = Verdict("unreadable", note=stray.reason)
+    return Mark(None, stray.line.key, str(stray.line.value), None, verdict)
+
+
+def _as_played(marker: Marker, answers: Mapping[Question, Answer]) -> Questions:
+    """The problem as it goes on from the student's choices, where it leaves them open."""
+    questions, fields = marker.questions, marker.problem.fields
+    if not isinstance(solution := questions.solution, Solution):
+        return questions
+    rounds = [dict(round) for round in fields.get("rounds") or [fields]]
+    differs = False
+    for given, worked in zip(rounds, solution.rounds, strict=False):
+        answer = answers.get(Question(worked.number, False, "choice"))
+        if answer and answer.name is not None and worked.update and "choice" not in given:
+            given["choice"] = answer.name
+            differs |= answer.name != worked.scoring.winner.name
+    if not differs:
+        return questions
+    played = fields | {"rounds": rounds} if "rounds" in fields else rounds[0]
+    try:
+        return Questions(work(marker.problem._replace(fields=played)))
+    except InputError:  # the problem does not say what that choice pays
+        return questions

@@ -19,14 +19,16 @@ from exact_linucb.policies.matrices import square_matrix
 from exact_linucb.reals.reading import rational
 from exact_linucb.ridge.admissible import check_state
 from exact_linucb.textbook import notation, values
+from exact_linucb.textbook.algebra import Entry
 from exact_linucb.textbook.sheets import Sheet, table
 
 VERSION = 1  # of the format; a problem that names none has this one
 
 SETTINGS = ("algorithm", "alpha", "lambda", "delta", "m2", "noise", "L", "arms", "ties")
 ROUND = ("context", "actions", "eligible", "choice", "reward", "rewards")
-ABOUT = ("version", "title", "places", "answers")
-KEYS = (*ABOUT, *SETTINGS, "arithmetic", "dimension", "V", "b", "updates", "rounds", *ROUND)
+ABOUT = ("version", "title", "name", "places")
+STATE = ("V", "b")
+KEYS = (*ABOUT, *SETTINGS, "arithmetic", "dimension", *STATE, "updates", "rounds", *ROUND, "matrix")
 _DEPTHS = {"context": 1, "action": 1, "actions": 2, "reward": 0}
 
 
@@ -44,7 +46,7 @@ def read_problem(sheet: Sheet) -> Problem | Matrix:
     with sheet.at():
         if sheet.fields.get("version", VERSION) not in (VERSION, str(VERSION)):
             raise InputError(f"this release reads version {VERSION} of the format", "version")
-        fields = table(sheet.fields, (*KEYS, "matrix"))
+        fields = table(sheet.fields, KEYS)
         if not fields.keys() - {*ABOUT}:
             raise InputError("there is no problem: give a context, actions, updates or a matrix")
         if "matrix" in fields:
@@ -82,7 +84,7 @@ def _numbers(value: Any, depth: int, field: str) -> Any:
             value = notation.read(value, depth)
             value = value if isinstance(value, list) else [value]
             value = [value] if depth == 2 and not isinstance(value[0], list) else value
-        if isinstance(value, notation.Entry):
+        if isinstance(value, Entry):
             if (value := values.as_fraction(value.value)) is None:
                 raise InputError("must be rational")
         elif isinstance(value, list) and depth:

@@ -6,7 +6,7 @@ import sys
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -14,22 +14,28 @@ from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.files import read_text
 from exact_linucb.logs.names import near_miss
+from exact_linucb.textbook.answer_lines import AnswerLine, load_toml, split_sheet
 
 Path = tuple[str, ...]  # keys from the top; a place in a list counts from 1
+# A path, `-` for standard input, TOML of several lines, or the fields themselves.
+Source = str | os.PathLike[str] | Mapping[str, object] | None
 
 _DEEPEST = 8
-# tomllib takes quadratic time and memory over a key of many parts.
-_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""")
 _HEADER = re.compile(r"""\s*(\[\[?)\s*([A-Za-z][^\[\],]*)\]\]?\s*(?:#.*)?""")
 _KEY = re.compile(r"""([\w\s."'-]+)=""")
 
 
 class Sheet(NamedTuple):
-    """Decimals are kept as text, so they are exact and their places are known."""
+    """`fields` state the problem. Decimals are text, so they are exact and their places are known.
+
+    `student` is what the sheet's name line gives, if it has one.
+    """
 
     fields: dict[str, Any]
     source: str | None
     lines: dict[Path, int]
+    answers: Sequence[AnswerLine] = ()
+    student: str | None = None
 
     @contextmanager
     def at(self, *path: object) -> Iterator[None]:
@@ -45,21 +51,43 @@ class Sheet(NamedTuple):
             raise type(error)(error.problem, field or None, line or None, self.source) from None
 
 
-def read_sheet(source: Any, fields: Mapping[str, Any], encoding: str | None = None) -> Sheet:
-    """`source` is a path, `-`, TOML of several lines, a mapping or None. `fields` override it."""
-    if source is None or isinstance(source, Mapping):
-        sheet = Sheet(plain(source or {}), None, {})
-    elif isinstance(source, str) and "\n" in source:
-        limits.check("the length of a problem", len(source), limits.PROBLEM_BYTES)
-        sheet = _from_toml(source, None)
-    elif isinstance(source, str | os.PathLike):
-        sheet = _from_toml(_text(source, encoding or "utf-8"), _name(source))
-    else:
-        raise InputError(f"expected a path, TOML or a mapping, not {quoted(source)}")
+def read_sheet(source: Source, fields: Mapping[str, object], encoding: str | None = None) -> Sheet:
+    """A problem, with any answers that it holds. `fields` override its own."""
+    sheet = _read(source, encoding, only_answers=False)
     given = _spelt(plain({key: value for key, value in fields.items() if value is not None}))
     lines = {path: line for path, line in sheet.lines.items() if path[0] not in given}
     with sheet.at():
-        return Sheet(_spelt(sheet.fields) | given, sheet.source, lines)
+        return _with_answers(sheet._replace(fields=_spelt(sheet.fields) | given, lines=lines))
+
+
+def read_answers(source: Source, encoding: str | None = None) -> Sheet:
+    """What a student hands in: the whole problem file, or the answers with nothing above them."""
+    sheet = _read(source, encoding, only_answers=True)
+    if isinstance(source, Mapping) and "answers" not in source:
+        sheet = sheet._replace(fields={"answers": sheet.fields})
+    with sheet.at():
+        return _with_answers(sheet._replace(fields=_spelt(sheet.fields)))
+
+
+def _read(source: Source, encoding: str | None, only_answers: bool) -> Sheet:
+    if source is None or isinstance(source, Mapping):
+        return Sheet(plain(source or {}), None, {})
+    if isinstance(source, str) and "\n" in source:
+        limits.check("the length of a problem", len(source), limits.PROBLEM_BYTES)
+        return _from_text(source, None, only_answers)
+    if isinstance(source, str | os.PathLike):
+        return _from_text(_text(source, encoding or "utf-8"), _name(source), only_answers)
+    raise InputError(f"expected a path, TOML or a mapping, not {quoted(source)}")
+
+
+def _with_answers(sheet: Sheet) -> Sheet:
+    """Move the field `answers`, which a mapping or an inline table has, to the other answers."""
+    fields = dict(sheet.fields)
+    answers = fields.pop("answers", {})
+    if not isinstance(answers, dict):
+        raise InputError(f"expected a table of steps, not {quoted(answers)}", "answers")
+    given = [AnswerLine(key, value) for key, value in answers.items()]
+    return sheet._replace(fields=fields, answers=[*sheet.answers, *given])
 
 
 def _spelt(fields: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +106,7 @@ def _text(source: str | os.PathLike[str], encoding: str) -> str:
         return data.decode(encoding)
     except (UnicodeError, LookupError, InputError) as error:
         problem = getattr(error, "problem", str(error))
-        hint = "; name its encoding with --encoding" * ("can't decode" in problem)
+        hint = "; name its encoding with --encoding" if "can't decode" in problem else ""
         raise InputError(problem + hint, source=_name(source)) from None
 
 
@@ -86,21 +114,18 @@ def _name(source: str | os.PathLike[str]) -> str:
     return "standard input" if source == "-" else os.fspath(source)
 
 
-def _from_toml(text: str, name: str | None) -> Sheet:
+def _from_text(text: str, name: str | None, only_answers: bool) -> Sheet:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    typed = split_sheet(_composed(text), only_answers)
     try:
-        if _LONG_KEY.search(text):
-            raise RecursionError
-        fields = plain(tomllib.loads(text, parse_float=lambda x: x.replace("_", "")))
+        fields = plain(load_toml(typed.problem))
     except tomllib.TOMLDecodeError as error:
-        raise _not_toml(str(error), text).at(source=name) from None
-    except RecursionError:
-        raise InputError("the nesting is past the limit", source=name) from None
+        raise _not_toml(str(error), typed.problem).at(source=name) from None
     except InputError as error:
         raise error.at(source=name) from None
     except ValueError:
         raise InputError("a whole number is too long: put it in quotes", source=name) from None
-    return Sheet(fields, name, dict(_lines(_composed(text))))
+    return Sheet(fields, name, dict(_lines(typed.problem)), typed.answers, typed.student)
 
 
 def _not_toml(message: str, text: str) -> InputError:
@@ -153,9 +178,9 @@ def plain(value: Any, depth: int = _DEEPEST) -> Any:
         return {_composed(str(key)): plain(item, depth - 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, depth - 1) for item in value]
-    if isinstance(value, str):
+    if isinstance(value, str) and not isinstance(value, FloatText):
         return _composed(value)
-    return Typed(repr(value)) if isinstance(value, float) else value
+    return FloatText(repr(value)) if isinstance(value, float) else value
 
 
 def _composed(text: str) -> str:
@@ -163,7 +188,7 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-class Typed(str):
+class FloatText(str):
     """The shortest decimal of a Python float."""
 
     __slots__ = ()

@@ -14,10 +14,11 @@ from exact_linucb.logs.settings import Settings
 from exact_linucb.reals.arrays import approximate
 from exact_linucb.reals.reading import to_float
 from exact_linucb.textbook import values
+from exact_linucb.textbook.algebra import Entry
+from exact_linucb.textbook.answers import Answer
 from exact_linucb.textbook.elimination import Elimination
-from exact_linucb.textbook.judging import pairs, places_of
-from exact_linucb.textbook.notation import Entry
-from exact_linucb.textbook.questions import OF_OPTION, OF_RADIUS, Answer, Question
+from exact_linucb.textbook.judging import paired, places_of
+from exact_linucb.textbook.questions import OF_OPTION, OF_RADIUS, Question
 from exact_linucb.textbook.working import Solution, State, Update
 
 MOST_SLIPS = 3
@@ -106,20 +107,21 @@ class _Targets:
         return {question for question, value in played if self._meets(question, value)}
 
     def _meets(self, question: Question, value: Any) -> bool:
-        given = self._answers[question].value
-        if not isinstance(given, Entry | list):
-            return given is not None and given == value
-        try:
-            return all(self._near(x, y) for _, x, y in list(pairs(given, value.tolist())))
-        except ValueError:
-            return False
+        answer = self._answers[question]
+        if answer.value is None:
+            return answer.name is not None and answer.name == value
+        pairs: list[tuple[str, Entry, float]] | None = paired(answer.value, value.tolist())
+        return pairs is not None and all(self._near(x, y) for _, x, y in pairs)
 
 
 @np.errstate(all="ignore")
 def likely_slips(
-    solution: Solution | Elimination, answers: Mapping[Question, Answer], wrong: list[Question]
+    solution: Solution | Elimination,
+    answers: Mapping[Question, Answer],
+    first: Question,
+    wrong: list[Question],
 ) -> list[Slip]:
-    """The faults that give the first wrong answer, and as many of the other answers as any does.
+    """The faults that give the `first` wrong answer, and as many of the other answers as any does.
 
     If too many do, the answers do not tell them apart, and none is named.
     """
@@ -128,12 +130,12 @@ def likely_slips(
     settings = solution.settings if isinstance(solution, Solution) else _as_solution(solution)[0]
     targets = _Targets(answers)
     sound = targets.met_by(Port(settings), solution)
-    if wrong[0] in sound:
+    if first in sound:
         return []
-    earlier = sound & {*list(answers)[: list(answers).index(wrong[0])]}
+    earlier = sound & {*list(answers)[: list(answers).index(first)]}
     faults = [x for x in faults_of(settings.algorithm) if not x.setting]
     met = {fault: targets.met_by(fault(settings), solution) for fault in faults}
-    met = {fault: some for fault, some in met.items() if some >= {wrong[0], *earlier}}
+    met = {fault: some for fault, some in met.items() if some >= {first, *earlier}}
     best = [x for x, some in met.items() if len(some) == max(map(len, met.values()))]
     if len(best) > MOST_SLIPS:
         return []

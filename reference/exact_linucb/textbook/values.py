@@ -10,13 +10,15 @@ from fractions import Fraction
 from exact_linucb import limits
 from exact_linucb.errors import InputError
 from exact_linucb.kernel.bounds import round_down, round_up
-from exact_linucb.kernel.linear import ONE, ZERO
+from exact_linucb.kernel.linear import ONE
+from exact_linucb.reals import terms as normal_form
 from exact_linucb.reals.real import Real
 from exact_linucb.reals.terms import Bounds, Term, binary_exponent, ln_bounds, product, sqrt_bounds
 
 Value = Real | Bounds
 
 BITS = 320
+_SHORT_BITS = 3 * BITS  # bounds of this length are kept as they are
 _MOST_TERMS = 8
 _MOST_LOGARITHMS = 8  # the k of a term
 
@@ -39,9 +41,12 @@ def as_fraction(x: Value) -> Fraction | None:
 
 def _between(*ends: Fraction) -> Bounds:
     """Short bounds on anything that lies between the least and the greatest of these."""
-    size = binary_exponent(max(map(abs, ends)))
+    lower, upper = min(ends), max(ends)
+    if max(_bits(lower), _bits(upper)) <= _SHORT_BITS:
+        return lower, upper
+    size = binary_exponent(max(-lower, upper))
     _check(abs(size))
-    return round_down(min(ends), BITS - size), round_up(max(ends), BITS - size)
+    return round_down(lower, BITS - size), round_up(upper, BITS - size)
 
 
 def exact(terms: Sequence[Term]) -> Value:
@@ -64,6 +69,19 @@ def _one_logarithm(terms: Sequence[Term]) -> Sequence[Term]:
 
 def _logarithm(c: Fraction, Q: Fraction) -> Term:
     return Term(c, ONE, Q, 2) if Q >= 1 else Term(-c, ONE, 1 / Q, 2)
+
+
+def of(x: Fraction) -> Value:
+    return exact([Term(x)])
+
+
+def maximum(x: Value, y: Value) -> Value:
+    (least_x, most_x), (least_y, most_y) = bounds(x), bounds(y)
+    if least_x >= most_y:
+        return x
+    if least_y >= most_x:
+        return y
+    return max(least_x, least_y), max(most_x, most_y)
 
 
 def negative(x: Value) -> Value:
@@ -95,11 +113,8 @@ def _sign(x: Value) -> int:
 def reciprocal(x: Value) -> Value:
     if not _sign(x):
         raise InputError("divides by zero")
-    if isinstance(x, Real) and len(x.terms) <= 2 and not any(term.k for term in x.terms):
-        # 1/(u + v) = (u - v)/(u^2 - v^2)
-        u, v = (*x.terms, Term(ZERO))[:2]
-        norm = u.c * u.c * u.q - v.c * v.c * v.q
-        return exact([Term(u.c / norm, u.q), Term(-v.c / norm, v.q)])
+    if isinstance(x, Real) and (result := normal_form.reciprocal(x.terms)):
+        return exact(result)
     return _between(*(1 / end for end in bounds(x)))
 
 
@@ -108,10 +123,8 @@ def root(x: Value) -> Value:
         raise InputError("takes the root of a negative number")
     if not sign:
         return exact([])
-    if isinstance(x, Real) and len(x.terms) == 1:
-        c, q, Q, k = x.terms[0]
-        if q == 1 and k % 2 == 0:
-            return exact([Term(ONE, c, Q, k // 2)])
+    if isinstance(x, Real) and (result := normal_form.square_root(x.terms)):
+        return exact(result)
     return _between(*(y for end in bounds(x) for y in sqrt_bounds(end, BITS)))
 
 

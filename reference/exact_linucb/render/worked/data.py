@@ -84,14 +84,23 @@ def solution_json(solution: Solution | Elimination, places: int) -> dict[str, An
 def marking_json(marking: Marking, places: int) -> dict[str, Any]:
     keys = {mark.question: mark.key for mark in marking.marks}
     marks = [
-        {"step": x.key, "given": x.given, **x.verdict._asdict(), "right": _json(x.right, places)}
-        for x in marking.marks
+        {
+            "step": mark.key,
+            "given": mark.given,
+            **mark.verdict._asdict(),
+            "points": int(mark.counts and mark.verdict.earns_point),
+            "right": _json(mark.right, places),
+        }
+        for mark in marking.marks
     ]
     slips = [x._asdict() | {"explains": [keys[q] for q in x.explains]} for x in marking.slips]
     return {
         "version": VERSION,
         "verdict": "pass" if marking.passed else "fail",
+        "points": marking.points,
+        "out_of": marking.out_of,
         "marks": marks,
+        "skipped_lines": [stray.line.line for stray in marking.skipped],
         "first_wrong": marking.first_wrong and marking.first_wrong.key,
         "slips": slips,
     }

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from exact_linucb.kernel.linear import Matrix, Vector
 from exact_linucb.reals.real import Real
-from exact_linucb.reals.terms import Term
+from exact_linucb.reals.terms import Term, simplest_root
 from exact_linucb.reals.text import exact_text
 from exact_linucb.render.worked.document import Math, related
 from exact_linucb.textbook.scoring import Quantity, is_short
@@ -149,18 +149,9 @@ def _aligned(grid: list[list[Math]]) -> list[str]:
     return ["  ".join(x.text.rjust(w) for x, w in zip(row, widths, strict=True)) for row in grid]
 
 
-def _simplest_root(q: Fraction) -> tuple[Fraction, int]:
-    """r and a square-free n with sqrt(q) = r sqrt(n)."""
-    from flint import fmpz
-
-    whole = q.numerator * q.denominator
-    root = math.prod(int(p) ** (e // 2) for p, e in fmpz(whole).factor())
-    return Fraction(root, q.denominator), whole // root**2
-
-
 def _term(term: Term) -> Math:
     """Its size, as in 3 sqrt(2 ln(100))/4."""
-    r, n = _simplest_root(term.q)
+    r, n = simplest_root(term.q)
     c = abs(term.c) * r
     log = Math("ln(#)", r"\ln #")(_as_fraction(term.Q))
     under = [symbol(n)] * (n != 1) + [log] * (term.k % 2)

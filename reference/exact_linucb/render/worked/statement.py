@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from exact_linucb.reals.real import Real
-from exact_linucb.render.worked.document import Block, Piece, paragraph
+from exact_linucb.render.worked.document import Block, Math, Name, Piece, Table, Words, paragraph
 from exact_linucb.render.worked.formulas import PLACES, closed_form, stated, symbol, vector
+from exact_linucb.render.worked.plain import plain
 from exact_linucb.render.worked.solution import STARTS_FRESH, heading, paid, settings_words
-from exact_linucb.textbook.questions import Choice
+from exact_linucb.textbook.questions import Choice, Right
 from exact_linucb.textbook.working import Solution
 
+_CHOICE = "The choice is the one with the highest score, and a tie goes to the first."
 
-def answer_text(right: Any) -> str:
+
+def answer_text(right: Right) -> str:
     """As `mark` reads it."""
     if isinstance(right, Choice):
         return str(right.winner)
@@ -21,30 +24,72 @@ def answer_text(right: Any) -> str:
     return closed_form(Real.of(right).terms).text
 
 
-def _toml(value: Any) -> str:
-    """JSON's numbers, ASCII strings and lists are TOML's too."""
+def _toml(value: object) -> str:
+    """JSON's numbers, strings and lists are TOML's too."""
     if isinstance(value, dict):
         return f"{{ {', '.join(f'{key} = {_toml(x)}' for key, x in value.items())} }}"
     if isinstance(value, list) and isinstance(value[0], dict):
         return "[\n" + "".join(f"  {_toml(x)},\n" for x in value) + "]"
-    return json.dumps(value)
+    return json.dumps(value, ensure_ascii=False)
 
 
-def problem_file(fields: Mapping[str, Any], answers: Mapping[str, str]) -> str:
+def problem_file(solution: Solution, fields: Mapping[str, Any], answers: Mapping[str, str]) -> str:
+    """The fields, what the symbols mean, and the answers."""
     lines = [f"{key} = {_toml(value)}" for key, value in fields.items()]
     places = fields["places"]
+    lines += ["", "# Apply the updates, then work the round. Actions count from 0."]
+    lines += [f"#{line}" for line in plain([_definitions(solution)]).split("\n")]
     lines += [
-        "",
-        "# Apply the updates, then work the round. Actions count from 0.",
+        f"# {_CHOICE}",
         f'# Write closed forms, such as "1/2 + sqrt(2)/4", or decimals to {places} places.',
         "[answers]",
     ]
     return "\n".join(lines + [f"{key} = {_toml(text)}" for key, text in answers.items()])
 
 
+def _definitions(solution: Solution) -> Table:
+    """What each symbol of an exercise means."""
+    by_arm, has_radius = bool(solution.settings.arms), bool(solution.rounds[0].scoring.radius)
+    x, seen, paid = map(symbol, "xxr" if by_arm else "aAX")
+    over = ", summed over that arm's updates" if by_arm else ", summed over the updates"
+    outer = Math("# #'", r"# #^\top")(seen, seen)
+    meanings: dict[str, Words] = {
+        "d": ["the number of features"],
+        "lambda": ["the regularizer, and ", symbol("I"), " is the identity matrix"],
+        "V": [Math("lambda I", r"\lambda I"), " plus ", outer, over],
+        "b": ["the reward times the features, ", Math("# #", "# #")(paid, seen), over],
+        "W": ["the inverse of ", symbol("V")],
+    }
+    if not by_arm:
+        meanings["V"] = [*meanings["V"], "; ", seen, " is an update's action"]
+    width = symbol("alpha")
+    if has_radius:
+        meanings["D"] = ["the determinant of ", symbol("V")]
+    meanings["theta"] = ["the estimate, ", Math("W b", "W b")]
+    if has_radius:
+        text = "sqrt(lambda) m2 + sqrt(2 ln(1/delta) + ln(D/lambda^d))"
+        latex = r"\sqrt{\lambda}\, m_2 + \sqrt{2 \ln(1/\delta) + \ln(D/\lambda^d)}"
+        meanings["delta"] = ["the chance that the confidence set may miss the true parameter"]
+        meanings["m2"] = ["a bound on the length of the true parameter"]
+        meanings["rho"] = ["the radius, ", Math(text, latex)]
+        meanings["beta"] = [Math("max(1, rho^2)", r"\max(1, \rho_t^2)")]
+        width = Math("sqrt(beta)", r"\sqrt{\beta_t}")
+    else:
+        meanings["alpha"] = ["the weight of exploration"]
+    of = " for the context " if by_arm else " for the action "
+    meanings["predicted"] = [Math("theta . #", r"\hat\theta \cdot #")(x), of, x]
+    meanings["variance"] = [Math("#' W #", r"#^\top W #")(x, x)]
+    meanings["bonus"] = [Math("# sqrt(variance)", r"#\, \sqrt{\text{variance}}")(width)]
+    meanings["score"] = [Math("# + #", "# + #")(symbol("predicted"), symbol("bonus"))]
+    rows: list[list[Words]] = [[[symbol(name)], words] for name, words in meanings.items()]
+    return Table([[["symbol"], ["meaning"]], *rows])
+
+
 def statement_blocks(solution: Solution, fields: Mapping[str, Any]) -> Iterator[Block]:
     settings, steps = solution.settings, solution.rounds[0].scoring
     yield heading(settings, fields["title"])
+    if "name" in fields:
+        yield paragraph("Name: ", Name(fields["name"], bare=True))
     each = "Each arm" if settings.arms else "The model"
     yield paragraph(*settings_words(settings), each, *STARTS_FRESH, " Then, in turn:")
     yield from (paragraph(*paid(update, PLACES), ".") for update in solution.updates)
@@ -67,5 +112,6 @@ def statement_blocks(solution: Solution, fields: Mapping[str, Any]) -> Iterator[
         *wanted,
         " for each arm" * bool(settings.arms),
         f", and then each {noun}'s prediction, variance, bonus and score. Which {noun} is chosen? ",
-        f"A tie goes to the first. Give closed forms, or decimals to {fields['places']} places.",
+        f"{_CHOICE} Give closed forms, or decimals to {fields['places']} places.",
     )
+    yield _definitions(solution)

@@ -1,5 +1,6 @@
 """`explain`, `mark` and `exercise`, with results that show themselves."""
 
+import copy
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -19,9 +20,9 @@ from exact_linucb.render.worked.solution import Narrator, matrix_blocks
 from exact_linucb.render.worked.statement import answer_text, problem_file, statement_blocks
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.exercises import asked, new_problem
-from exact_linucb.textbook.marking import Marking, mark_sheet
+from exact_linucb.textbook.marking import Marker, Marking
 from exact_linucb.textbook.questions import Questions
-from exact_linucb.textbook.sheets import read_sheet
+from exact_linucb.textbook.sheets import Source, read_answers, read_sheet
 from exact_linucb.textbook.working import Solution, work, work_log
 
 
@@ -67,11 +68,12 @@ class Worked(Page):
 
 
 class Marked(Page):
-    """It is true if every answer is right."""
+    """It is true if every answer earns its point."""
 
     def __init__(self, marking: Marking) -> None:
         self._marking = marking
         self.marks, self.first_wrong, self.slips = marking.marks, marking.first_wrong, marking.slips
+        self.points, self.out_of = marking.points, marking.out_of
 
     def __bool__(self) -> bool:
         return self._marking.passed
@@ -91,14 +93,19 @@ class Exercise(Page):
         assert isinstance(solution, Solution)
         self.seed, self._fields, self._solution, self._with_key = seed, fields, solution, with_key
         questions = Questions(solution)
-        self.key = {
-            ".".join(questions.keys(x)): answer_text(questions.right(x)) for x in asked(questions)
-        }
+        self.key = {questions.key(x): answer_text(questions.right(x)) for x in asked(questions)}
         self.problem = fields | {"answers": dict.fromkeys(self.key, "")}
 
     def toml(self) -> str:
         """The problem file."""
-        return problem_file(self._fields, self.key if self._with_key else self.problem["answers"])
+        answers = self.key if self._with_key else self.problem["answers"]
+        return problem_file(self._solution, self._fields, answers)
+
+    def with_key(self) -> "Exercise":
+        """The same exercise, which shows its solution too."""
+        keyed = copy.copy(self)
+        keyed._with_key = True
+        return keyed
 
     def blocks(self) -> Iterator[Block]:
         yield from statement_blocks(self._solution, self._fields)
@@ -115,7 +122,7 @@ class Exercise(Page):
         }
 
 
-def _source(problem: Any) -> Any:
+def problem_source(problem: Source | Exercise) -> Source:
     return problem.problem if isinstance(problem, Exercise) else problem
 
 
@@ -141,16 +148,26 @@ def explain(
         return Worked(steps, None, places)
     if features:
         raise InputError("names the columns of a log: give a round as well", "features")
-    sheet = read_sheet(_source(problem), fields, encoding)
+    sheet = read_sheet(problem_source(problem), fields, encoding)
     return Worked(work(sheet), sheet.fields.get("title"), places)
 
 
 def mark(
-    problem: Any = None, /, answers: Any = None, *, encoding: str | None = None, **fields: Any
+    problem: Source | Exercise = None,
+    /,
+    answers: Source = None,
+    *,
+    strict: bool = False,
+    encoding: str | None = None,
+    **fields: object,
 ) -> Marked:
-    """Mark the answers in a problem, or those of a separate path, TOML or mapping."""
-    sheet = None if answers is None else read_sheet(answers, {}, encoding)
-    return Marked(mark_sheet(read_sheet(_source(problem), fields, encoding), sheet))
+    """Mark the answers in a problem, or those of a separate path, TOML or mapping.
+
+    With `strict`, neither rounded working nor an error carried forward earns a point.
+    """
+    sheet = None if answers is None else read_answers(answers, encoding)
+    marker = Marker(read_sheet(problem_source(problem), fields, encoding), strict)
+    return Marked(marker.mark(sheet))
 
 
 def exercise(
