@@ -5,7 +5,8 @@ from exact_linucb.errors import InputError
 DIMENSION = 1024
 OPTIONS = 100_000  # arms, or actions in a round
 ROUND_NUMBERS = 6_000_000  # numbers on a line; 10,000 actions at d = 512 are 5,120,000
-STATE_NUMBERS = 2**26  # arms times dimension squared
+STATE_NUMBERS = 2**26  # the models that have been trained, times the dimension squared
+WAITING_UPDATES = 10_000_000  # in a batch or a window
 BOX_DIMENSION = 16  # a box has 2^d vertices
 NUMBER_DIGITS = 5_000
 EXPONENT = 5_000

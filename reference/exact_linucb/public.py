@@ -20,6 +20,7 @@ from exact_linucb.logs.running import run
 from exact_linucb.policies.action_sets import Box, Polytope
 from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.disjoint import DisjointLinUCB
+from exact_linucb.policies.hybrid import HybridLinUCB
 from exact_linucb.policies.matrices import gauss_jordan, solve
 from exact_linucb.policies.selection import Score, Selection
 from exact_linucb.policies.shared import SelfNormalizedLinUCB, SharedLinUCB
@@ -38,6 +39,7 @@ __all__ = [
     "DisjointLinUCB",
     "ExactLinUCBError",
     "Finding",
+    "HybridLinUCB",
     "Inequalities",
     "InputError",
     "LinUCB",

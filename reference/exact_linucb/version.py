@@ -1,3 +1,3 @@
 """The release, as the package metadata and every report give it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

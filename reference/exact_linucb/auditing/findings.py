@@ -1,26 +1,34 @@
-"""A finding, with the digits that let a reader check it."""
+"""A finding of the judge's, with the digits that let a reader check it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
-from exact_linucb.auditing.judge import FAILING, Judgement
+from exact_linucb.auditing.integers import FIELDS
+from exact_linucb.auditing.proving import Ruling
+from exact_linucb.auditing.refining import Hearing
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.errors import quoted
-from exact_linucb.logs.block import PER_OPTION
+from exact_linucb.events.arms import Arm
+from exact_linucb.events.kinds import PER_OPTION
+from exact_linucb.kernel import judge
+from exact_linucb.kernel.ranges import Range, Ratio, magnitude, minus, scaled
+from exact_linucb.kernel.scores import lead
 from exact_linucb.policies.ranking import winner
-from exact_linucb.policies.selection import Arm, Selection
-from exact_linucb.reals.arrays import Mask
-from exact_linucb.reals.real import Real
-from exact_linucb.reals.text import digits_between, exact_text
-from exact_linucb.ridge.state import CHEAP_DIMENSION
+from exact_linucb.reals.text import exact_text, to_digits
 
-_FULL_DIGITS, _FEW_DIGITS = 17, 9  # the filter certifies the few without big numbers
-_LARGE_MODEL_DIGITS = 6  # there it certifies fewer, and big numbers can take minutes
+_DIGITS, _MOST_DIGITS = 17, 100
+_NAMES = {number: name for name, number in FIELDS.items()}
+KIND_OF_RULE = {
+    judge.NON_FINITE: "non-finite",
+    judge.WRONG_VALUE: "wrong-value",
+    judge.NOT_ELIGIBLE: "wrong-choice",
+    judge.OUTSCORED: "wrong-choice",
+    judge.AGAINST_OWN_SCORES: "wrong-choice",
+    judge.TIE_RULE: "tie-rule",
+}
 
 
 @dataclass(frozen=True)
@@ -41,123 +49,105 @@ class Finding:
     gap: str | None = None
     allowed: str | None = None
     scores: Mapping[str, str] | None = None  # for a choice: the exact scores of the two
+    place: int | None = None  # in a slate, from 1
+    against_own_scores: bool | None = None  # only the port's own scores rule rounding out
+    id: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     @property
     def subject(self) -> str:
+        if self.place is not None:
+            return f"{self.field}, place {self.place}"
         return self.field if self.option is None else f"{self.field}[{quoted(self.option)}]"
 
     def __str__(self) -> str:
         logged, exact = quoted(self.logged), quoted(self.exact)
+        chosen = f"{logged} was chosen" + (f" for place {self.place}" if self.place else "")
         what = f"{self.subject} is logged as {self.logged}, but is {self.exact}"
         if self.kind == "tie-rule":
-            what = f"{logged} was chosen, but it ties with {exact}, which the tie rule prefers"
+            what = f"{chosen}, but it ties with {exact}, which the tie rule prefers"
+        elif self.against_own_scores:
+            what = f"{chosen} against the port's own scores, and {exact} scores higher"
         elif self.kind == "wrong-choice":
             why = f"{exact} scores higher" if self.gap else f"it is not eligible; {exact} wins"
-            what = f"{logged} was chosen, but {why}"
+            what = f"{chosen}, but {why}"
         gap = f" (gap {self.gap}, allowed {self.allowed})" if self.allowed else ""
         return f"round {self.round} (line {self.line}): {self.kind}: {what}{gap}"
 
 
-@np.errstate(all="ignore")
-def describe(
-    segment: Segment, wanted: Mapping[tuple[int, str], bool]
-) -> list[tuple[Finding, Selection]]:
-    """The findings of these rounds and kinds. Those marked True get all their digits."""
-    rounds = np.array(sorted({i for i, _ in wanted}), dtype=int)
-    judged = {
-        i: (judgement, row)
-        for settled, judgement, rows in segment.settle(rounds, _lacks_digits)
-        for i, row in zip(settled.tolist(), rows.tolist(), strict=True)
-    }
-    return [
-        (_finding(segment.start + i + 1, kind, *judged[i], selection, wanted[i, kind]), selection)
-        for i, selection in zip(rounds.tolist(), segment.selections(rounds), strict=True)
-        for kind in FAILING
-        if (i, kind) in wanted
-    ]
+def describe(segment: Segment, ruling: Ruling, kind: str) -> Finding:
+    """The ruling's first finding of this kind."""
+    decisions, i = segment.events.decisions, ruling.i
+    first = next(x for x in ruling.findings if KIND_OF_RULE[x.rule] == kind)
+    number, line, ids = decisions.numbers.item(i), decisions.places.lines.item(i), decisions.places.ids
+    finding = Finding(number, line, kind, "choice", None, "", "", id=None if ids is None else ids[i])
+    if kind in ("non-finite", "wrong-value"):
+        return _of_value(segment, ruling, first, finding)
+    return _of_choice(segment, ruling, first, finding)
 
 
-def _lacks_digits(judgement: Judgement) -> Mask:
-    lacks = judgement.open.copy()
-    for name, comparison in judgement.comparisons.items():
-        for row in np.flatnonzero(comparison.wrong.sure.any(1)).tolist():
-            lacks[row] |= _allowed(judgement, name, row) is None
-    return lacks
+def _of_value(segment: Segment, ruling: Ruling, found: judge.Finding, finding: Finding) -> Finding:
+    decisions, hearing = segment.events.decisions, ruling.hearing
+    reported, eligible = hearing.decision.reported[found.subject], hearing.decision.eligible
+    is_probe, field = reported.option >= eligible, _NAMES[reported.field]
+    table = decisions.tables[is_probe]
+    j = table.starts.item(ruling.i) + reported.option - (eligible if is_probe else 0)
+    value = table.reported[field].values.item(j)
+    is_by_option = decisions.arms is not None if is_probe else field in PER_OPTION
+    option = decisions.name(table.positions.item(j)) if is_by_option else None
+    if is_probe and field == "predicted":
+        field = f"theta[{table.rows[j]}]"
+
+    def real() -> Range:
+        return judge.real_value(hearing.state, hearing.decision, hearing.real, reported)
+
+    gap = Decimal(0)
+    if (given := reported.value) is not None:
+        gap = hearing.digits(lambda: magnitude(minus(scaled(given, hearing.real.U), real())), 3)
+        finding = replace(finding, gap=f"{gap:g}", allowed=_allowed(ruling.tolerance.values[found.subject]))
+    logged = exact_text(value) if isinstance(value, Fraction) else repr(value)
+    return replace(finding, field=field, option=option, logged=logged, exact=_shown(hearing, real, gap))
 
 
-def _culprit(judgement: Judgement, name: str, row: int) -> int:
-    """The first wrong value; or of the options that beat the choice, the best if it is one."""
-    wrong = judgement.comparisons[name].wrong.sure[row]
-    best = judgement.expected[row]
-    return int(best if name == "choice" and wrong[best] else wrong.argmax())
+def _of_choice(segment: Segment, ruling: Ruling, found: judge.Finding, finding: Finding) -> Finding:
+    decisions, hearing, place = segment.events.decisions, ruling.hearing, found.subject
+    decision, positions = hearing.decision, decisions.options.positions[decisions.options.of_decision(ruling.i)]
+    logged = decisions.name(decisions.choices.item(ruling.i, place))
+    finding = replace(finding, logged=logged, place=place + 1 if len(decision.choices) > 1 else None)
 
-
-def _allowed(judgement: Judgement, name: str, row: int) -> Decimal | None:
-    allowed, at = judgement.comparisons[name].allowed, (row, _culprit(judgement, name, row))
-    return digits_between(allowed.lo.item(at), allowed.hi.item(at), 2)
-
-
-def _finding(
-    number: int, kind: str, judgement: Judgement, row: int, selection: Selection, in_full: bool
-) -> Finding:
-    log, digits = judgement.log, _FULL_DIGITS if in_full else _FEW_DIGITS
-    if log.features.shape[-1] > CHEAP_DIMENSION:
-        digits = _LARGE_MODEL_DIGITS
-    choice = log.choice.item(row)
-    names = selection.name(choice), selection.choice
-    finding = Finding(number, log.lines.item(row), kind, "choice", None, *names)
-    if not log.offered[row, choice] and kind == "wrong-choice":
+    rivals = [x.rival for x in ruling.findings if x[:2] == found[:2]]
+    if found.rule == judge.NOT_ELIGIBLE:
+        rivals = [j for j in range(decision.eligible) if j not in decision.choices[:place]] or [0]
+    reach = max(hearing.real.scores[j].score.low for j in rivals)
+    best = winner([j for j in rivals if hearing.real.scores[j].score.high >= reach], segment.settings.ties)
+    finding = replace(finding, exact=decisions.name(positions.item(best)))
+    if found.rule == judge.NOT_ELIGIBLE:
         return finding
 
-    if kind in ("tie-rule", "wrong-choice"):
-        if kind == "tie-rule":
-            rival = int(winner(judgement.slighted[row], judgement.settings.ties))
-        else:
-            rival = _culprit(judgement, "choice", row)
-            finding = replace(finding, allowed=f"{_allowed(judgement, 'choice', row):g}")
-        best, chosen = selection.score(rival), selection.score(choice)
-        gap = Decimal(0) if kind == "tie-rule" else (best - chosen).to_digits(3)
-        scores = {"logged": _shown(chosen, gap, digits), "exact": _shown(best, gap, digits)}
-        return replace(finding, exact=selection.name(rival), gap=f"{gap:g}", scores=scores)
-
-    cells = judgement.non_finite
-    if kind == "wrong-value":
-        cells = {name: judgement.comparisons[name].wrong.sure for name in log.reported}
-    name = next(name for name, found in cells.items() if found[row].any())
-    position = int(cells[name][row].argmax())
-    field, option, exact = _exact_value(selection, name, position, log.by_arm)
-    value, gap = log.reported[name].values.item(row, position), Decimal(0)
-    if kind == "wrong-value":
-        gap = abs(exact - value).to_digits(3)
-        finding = replace(finding, gap=f"{gap:g}", allowed=f"{_allowed(judgement, name, row):g}")
-    logged = exact_text(value) if isinstance(value, Fraction) else repr(value)
-    shown = _shown(exact, gap, digits)
-    return replace(finding, field=field, option=option, logged=logged, exact=shown)
+    choice = decision.choices[place]
+    gap = hearing.digits(lambda: lead(hearing.state, decision.options, hearing.real, best, choice), 3)
+    scores = {
+        "logged": _shown(hearing, lambda: hearing.real.scores[choice].score, gap),
+        "exact": _shown(hearing, lambda: hearing.real.scores[best].score, gap),
+    }
+    finding = replace(finding, gap=f"{gap:g}", scores=scores)
+    if found.rule == judge.OUTSCORED:
+        return replace(finding, allowed=_allowed(*(ruling.tolerance.scores[j] for j in (best, choice))))
+    return replace(finding, against_own_scores=True) if found.rule == judge.AGAINST_OWN_SCORES else finding
 
 
-def _exact_value(
-    selection: Selection, name: str, position: int, by_arm: bool
-) -> tuple[str, Arm | None, Real]:
-    """The field, the option and the exact value at a position of a reported column."""
-    if name in PER_OPTION:
-        score = selection.score(position)
-        exact = {"scores": score, "predicted": score.mean, "bonus": score.bonus}[name]
-        return name, selection.name(position), exact
-    if name in ("rho", "beta"):
-        return name, None, getattr(selection, name)
-    model, i = divmod(position, len(selection.action) if name == "theta" else 1)
-    ridge, arm = selection.ridges[model], selection.name(model) if by_arm else None
-    if name == "det":
-        return name, arm, Real.of(ridge.D)
-    return f"theta[{i}]", arm, Real.of(ridge.theta[i])
+def _allowed(*parts: Ratio) -> str:
+    return f"{to_digits(sum((Fraction(*x) for x in parts), Fraction(0)), 2):g}"
 
 
-def _shown(x: Real, gap: Decimal, digits: int) -> str:
-    """x to so many digits, or as many more as it takes to see the gap."""
-    rounded = x.to_digits(digits)
-    if gap and (needed := rounded.adjusted() - gap.adjusted() + 2) > digits:
-        rounded = x.to_digits(min(needed, 100))
+def _shown(hearing: Hearing, value: Callable[[], Range], gap: Decimal) -> str:
+    """A value to 17 digits, or to as many more as it takes to see the gap."""
+    low, high = value()
+    if low < 0 < high and hearing.is_rounded:  # rounded sums cannot show that it is exactly 0
+        return f"0 to within {to_digits(Fraction(2 * max(-low, high), hearing.real.U), 1):g}"
+    rounded = hearing.digits(value, _DIGITS)
+    if gap and (needed := rounded.adjusted() - gap.adjusted() + 2) > _DIGITS:
+        rounded = hearing.digits(value, min(needed, _MOST_DIGITS))
     return f"{rounded:g}"

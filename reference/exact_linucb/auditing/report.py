@@ -2,27 +2,30 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from exact_linucb.auditing.findings import Finding, describe
-from exact_linucb.auditing.judge import FAILING, KINDS
+from exact_linucb.auditing.diagnosis.explanation import Explanation
+from exact_linucb.auditing.findings import Finding
+from exact_linucb.auditing.notes import ClosestCall, LargeError
 from exact_linucb.auditing.profile import Profile
 from exact_linucb.auditing.segment import Segment
-from exact_linucb.auditing.tally import ClosestCall, Tally
+from exact_linucb.auditing.tally import KINDS, Listed, Tally
 from exact_linucb.errors import counted
+from exact_linucb.events.block import Block
+from exact_linucb.events.rewards import Rewards
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.selection import Selection
+from exact_linucb.policies.selection import Selection, offer_of
+from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.version import VERSION
 
-if TYPE_CHECKING:
-    from exact_linucb.auditing.diagnosis.explanation import Explanation
-
 MOST_FINDINGS = 200  # and the first of each kind, wherever it comes
-_FEW_FINDINGS = 10  # of a large model, where the digits of one may take an exact solve
+_FEW_FINDINGS = 10  # where the judge takes long over each
+_MANY_OPTIONS = 100
 _MOST_IGNORED = 50
+_NEARLY_ALL = 0.9
 
 _UNCHECKED = {
     "forced": ("the choice in {}", "forced round"),
@@ -32,7 +35,9 @@ _UNCHECKED = {
     "missing": ("{} left blank beside others (pandas saves a NaN as a blank)", "value"),
     "bare": ("the scores in {} that reported none", "round"),
     "ineligible": ("{} reported for arms that were not eligible", "value"),
+    "excused": ("{} that went against the tie rule, as rounding may", "tie"),
     "unpaid": ("learning from {} whose reward never came", "decision"),
+    "skipped_rewards": ("{} that no decision waited for", "skipped reward"),
 }
 
 
@@ -48,36 +53,59 @@ class Report:
     sha256: str | None = None
     columns: dict[str, list[str]] | None = None
     assumed_features: bool = False
+    basis: Literal["proved", "certified"] = "certified"
     rounds: int = 0
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
     findings: list[Finding] = field(default_factory=list)
     closest_call: ClosestCall | None = None
     ignored: list[str] = field(default_factory=list)
-    diagnosis: list["Explanation"] = field(default_factory=list)
+    diagnosis: list[Explanation] = field(default_factory=list)
     version: str = VERSION
     profile: Profile = field(default_factory=Profile, compare=False)
     selections: dict[int, Selection] = field(default_factory=dict, compare=False)
+    large_error: LargeError | None = None
+    last_judged: int = 0  # the round
+    new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
     _tallies: Counter[str] = field(default_factory=Counter)
+
+    def room(self, segment: Segment) -> int:
+        """How many more findings are listed, besides the first of each kind."""
+        options = segment.events.decisions.options.counts.max(initial=0)
+        is_large = segment.events.dimension > CHEAP_DIMENSION or options > _MANY_OPTIONS
+        return max(0, (_FEW_FINDINGS if is_large else MOST_FINDINGS) - len(self.findings))
+
+    def add_block(self, block: Block) -> None:
+        """Take in what the reader noticed."""
+        self._tallies.update(missing=block.blank_values, ineligible=block.ineligible_values)
+        self.ignored = sorted({*self.ignored, *block.ignored})[:_MOST_IGNORED]
+        self.new_names.update(block.new_names)
 
     def add(self, segment: Segment, tally: Tally) -> None:
         """Take in the next segment."""
-        is_large = segment.policy.dimension > CHEAP_DIMENSION
-        room = max(0, (_FEW_FINDINGS if is_large else MOST_FINDINGS) - len(self.findings))
-        found = np.stack([tally.kinds[kind] for kind in FAILING], axis=1)
-        wanted = {(i, FAILING[k]): False for i, k in np.argwhere(found)[:room].tolist()}
+        room, decisions = self.room(segment), segment.events.decisions
+        for place, listed in enumerate(tally.listed):
+            is_first = all(x.kind != listed.finding.kind for x in self.findings)
+            if is_first or place < room:
+                self.findings.append(listed.finding)
+            if is_first and (selection := _selection(segment, listed)):
+                self.selections[listed.finding.round] = selection
         for kind, rounds in tally.kinds.items():
-            if kind in FAILING and not self.counts[kind] and rounds.any():
-                wanted[int(rounds.argmax()), kind] = True
             self.counts[kind] += int(np.count_nonzero(rounds))
-        for finding, selection in describe(segment, wanted):
-            self.findings.append(finding)
-            if wanted[finding.round - segment.start - 1, finding.kind]:
-                self.selections[finding.round] = selection
-        self.rounds += len(segment.block)
+        self.rounds += len(decisions)
         self._tallies.update(tally.counts)
         self.closest_call = min(filter(None, [self.closest_call, tally.closest]), default=None)
-        self.ignored = sorted({*self.ignored, *segment.block.ignored})[:_MOST_IGNORED]
+        self.large_error = max(filter(None, [self.large_error, tally.large_error]), default=None)
+        self.last_judged = int(decisions.numbers[tally.judged].max(initial=self.last_judged))
         self.profile.add(tally.ratios)
+
+    def add_rewards(self, rewards: Rewards) -> None:
+        """Take in what came of the rewards, once the log has ended."""
+        self._tallies.update(
+            updates=rewards.updates,
+            nonzero_rewards=rewards.nonzero,
+            skipped_rewards=rewards.skipped,
+            unpaid=rewards.unpaid,
+        )
 
     @property
     def verdict(self) -> Literal["pass", "fail"]:
@@ -92,34 +120,57 @@ class Report:
         return {name: self._tallies[name] for name in ("choices", "values")}
 
     @property
+    def coverage(self) -> dict[str, int]:
+        """How much of the log could have shown a fault."""
+        names = ("judged", "tied", "updates", "nonzero_rewards", "skipped_rewards")
+        return {"rounds": self.rounds} | {name: int(self._tallies[name]) for name in names}
+
+    @property
     def assumed(self) -> dict[str, Any]:
         """The settings that neither the log nor the caller gave."""
         settings = self.settings.as_json()
-        features = {"features": "every other column"} if self.assumed_features else {}
-        return {name: settings[name] for name in self.settings.assumed} | features
-
-    @property
-    def rewards(self) -> int:
-        """How many rewards were learned from."""
-        return self.rounds - self._tallies["unpaid"]
+        assumed = {name: settings[name] for name in self.settings.assumed}
+        if self._tallies["unpaid"] and self.settings.missing_reward is None:
+            assumed["missing_reward"] = "skip"
+        return assumed | ({"features": "every other column"} if self.assumed_features else {})
 
     @property
     def unchecked(self) -> list[str]:
+        tallies = self._tallies
         notes = [
-            text.format(counted(self._tallies[name], noun))
+            text.format(counted(tallies[name], noun))
             for name, (text, noun) in _UNCHECKED.items()
-            if self._tallies[name] and (name != "bare" or self._tallies["values"])
+            if tallies[name] and (name != "bare" or tallies["values"])
         ]
-        if not self._tallies["values"]:
+        if not tallies["values"]:
             notes.insert(0, "the scores: only an error that changed a choice can show")
-        return notes + ["the order of ties"] * (self.settings.ties == "any")
+        if not tallies["nonzero_rewards"]:
+            notes.append("b and theta: no nonzero reward was learned, so they were never tested")
+        if tallies["tied"] and tallies["tied"] >= _NEARLY_ALL * tallies["choices"]:
+            ties = f"{tallies['tied']:,} of {counted(tallies['choices'], 'choice')}"
+            notes.append(f"the ranking of unequal scores, or hardly: a tie decided {ties}")
+        if "alpha" in self.new_names:
+            notes.append("the alpha that each round gives: it was taken as given")
+        if self.settings.ties == "any":
+            notes.append("the order of ties")
+        return notes
+
+    @property
+    def upgrade_note(self) -> str | None:
+        """For a log that fails, and may be from before some of its names had a meaning."""
+        if not self.findings or not self.new_names or self.settings.version > 1:
+            return None
+        names = ",".join(sorted(self.new_names))
+        return f"{names} had no meaning before release 0.2. If the log means something else, --ignore {names}"
 
     def as_json(self) -> dict[str, Any]:
         closest = self.closest_call
         return {
             "verdict": self.verdict,
+            "basis": self.basis,
             "rounds": self.rounds,
             "checked": self.checked,
+            "coverage": self.coverage,
             "counts": self.counts,
             "findings": [finding.as_json() for finding in self.findings],
             "diagnosis": [entry.as_json() for entry in self.diagnosis],
@@ -127,6 +178,7 @@ class Report:
             "assumed": self.assumed,
             "unchecked": self.unchecked,
             "ignored": self.ignored,
+            "upgrade_note": self.upgrade_note,
             "columns": self.columns,
             "settings": self.settings.as_json(),
             "source": self.source,
@@ -138,10 +190,23 @@ class Report:
     def headline(self) -> str:
         if self.findings:
             return f"FAIL: first at round {self.findings[0].round:,} of {self.rounds:,}"
-        return f"PASS: nothing is wrong in {counted(self.rounds, 'round')}"
+        judged = self._tallies["judged"]
+        part = f"{judged:,} of " if judged < self.rounds else ""
+        return f"PASS: nothing is wrong in {part}{counted(self.rounds, 'round')}"
 
     def __str__(self) -> str:
         return "\n".join(map(str, [self.headline, *self.findings[:1], *self.diagnosis]))
 
     def __repr__(self) -> str:
         return f"<Report {self}>"
+
+
+def _selection(segment: Segment, listed: Listed) -> Selection | None:
+    """The reference's selection in a finding's round. Rounded sums have no exact values to show."""
+    decisions = segment.events.decisions
+    offer = offer_of(decisions.options, listed.i)
+    ((_, models),) = segment.models_at([listed.i])
+    ridges = [models[k] for k in offer.models.tolist()]
+    if any(isinstance(ridge, ExactRidge) and ridge.sums.is_rounded for ridge in ridges):
+        return None
+    return Selection(offer, ridges, segment.width, decisions.arms, segment.settings.ties, listed.estimates[:, : len(ridges)])

@@ -1,86 +1,144 @@
 """What one segment adds to a report. It is small, and any process can work it out."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.judge import KINDS
+from exact_linucb.auditing.findings import KIND_OF_RULE, Finding, describe
+from exact_linucb.auditing.notes import ClosestCall, LargeError, Notes
+from exact_linucb.auditing.proving import Ruling, rulings
 from exact_linucb.auditing.segment import Segment
-from exact_linucb.logs.block import PER_OPTION
-from exact_linucb.reals.arrays import Floats, Mask
-from exact_linucb.reals.text import digits_between
+from exact_linucb.auditing.sorting import FAILING, Sorting
+from exact_linucb.auditing.tolerance import tolerances
+from exact_linucb.filter import loop
+from exact_linucb.filter.filter import Filter
+from exact_linucb.policies.widths import float_radius
+from exact_linucb.reals.arrays import Floats, Indices, Mask
+
+KINDS = (*FAILING, "rounding")
 
 
-class ClosestCall(NamedTuple):
-    """The smallest lead, to three digits, of a round's best score over its next, ties apart."""
+class Job(NamedTuple):
+    """A segment to judge. So many findings are to be listed, and the first of each new kind.
 
-    margin: Decimal
-    round: int
-    line: int
+    With `by_judge`, every round goes to the judge. Otherwise only the filter's undecided ones do,
+    and those that are listed.
+    """
+
+    segment: Segment
+    room: int = 0
+    known_kinds: Collection[str] = FAILING
+    by_judge: bool = False
+    literal: bool = False
+
+
+class Listed(NamedTuple):
+    """A finding in decision i of its segment, with the judge's enclosures of that round."""
+
+    i: int
+    finding: Finding
+    estimates: Floats
 
 
 @dataclass
 class Tally:
     kinds: dict[str, Mask]  # the rounds with a finding of each kind
+    listed: list[Listed]
+    judged: Mask
     counts: Counter[str]  # of what was judged, and of what was not
     closest: ClosestCall | None
+    large_error: LargeError | None
     ratios: Floats
 
 
+class Filters:
+    """One filter, kept from segment to segment while they come in order."""
+
+    def __init__(self) -> None:
+        self._filter: Filter | None = None
+        self._is_full = False
+
+    def enclose(self, segment: Segment) -> Floats:
+        """The filter's output for a segment."""
+        settings, events = segment.settings, segment.events
+        in_full = settings.input_decimals is not None or events.decisions.probes is not None
+        if self._filter is None or self._filter.d != events.dimension or in_full > self._is_full:
+            radius, lam = float_radius(segment.width), segment.models.lam
+            self._filter, self._is_full = Filter(events.dimension, lam, radius, in_full), in_full
+        return self._filter.enclose_events(segment.models, events)
+
+
 @np.errstate(all="ignore")
-def tally(segment: Segment) -> Tally:
-    log, size = segment.block, len(segment.block)
-    kinds = {kind: np.zeros(size, bool) for kind in KINDS}
-    coarse, (least, most, ratios) = np.zeros(size, bool), np.zeros((3, size))
-    vague = np.zeros_like(log.offered)
-    for rounds, judgement, rows in segment.settle(np.arange(size)):
-        for kind, found in judgement.kinds.items():
-            kinds[kind][rounds] = found[rows]
-        margins = judgement.margins()[rows]
-        least[rounds], most[rounds] = margins.lo, margins.hi
-        coarse[rounds], ratios[rounds] = judgement.coarse[rows], judgement.ratios()[rows]
-        vague[rounds] = judgement.vague[rows]
+def tally(job: Job, filters: Filters | None = None) -> Tally:
+    """Judge one segment."""
+    segment, decisions = job.segment, job.segment.events.decisions
+    assert segment.past is not None
+    if job.by_judge:
+        estimates = np.zeros((loop.FULL_OUTPUT, len(segment.past.rows)))
+        kinds = {kind: np.zeros(len(decisions), bool) for kind in FAILING}
+        undecided = np.ones(len(decisions), bool)
+    else:
+        estimates = (filters or Filters()).enclose(segment)
+        tables = tolerances(segment.settings, decisions.tables, estimates, segment.past)
+        sorting = Sorting(decisions, tables)
+        kinds, undecided = sorting.kinds, sorting.undecided
 
-    free = np.count_nonzero(log.offered, axis=1) > 1
-    masks = {
-        "choices": free & ~log.forced & ~coarse,
-        "forced": log.forced,
-        "lone": ~free & ~log.forced,
-        "coarse": coarse,
-    }
-    counts = Counter({name: int(np.count_nonzero(mask)) for name, mask in masks.items()})
-    bare = ~log.forced
-    for name, (_, present) in log.reported.items():
-        if name in PER_OPTION:
-            bare &= ~(some := present.any(1))
-            counts["missing"] += int(np.count_nonzero(log.offered[some] & ~present[some]))
-        judged = present & log.offered if name in PER_OPTION else present
-        unclear = int(np.count_nonzero((judged & vague)[~coarse])) if name in PER_OPTION else 0
-        counts["values"] += int(np.count_nonzero(judged[~coarse])) - unclear
-        counts["vague"] += unclear
-        counts["ineligible"] += int(np.count_nonzero(present) - np.count_nonzero(judged))
-    counts["bare"] = int(np.count_nonzero(bare))
-    counts["unpaid"] = size - len(segment.updates.models)
-    return Tally(kinds, counts, _closest(segment, least, most), ratios)
+    # The judge may overrule the filter, which leaves room for other findings: hence the loop.
+    listed: dict[tuple[int, str], Listed] = {}
+    wanted = np.union1d(np.flatnonzero(undecided), _rounds_to_list(job, kinds, listed))
+    was_heard = bool(len(wanted))
+    while len(wanted):
+        for ruling in rulings(segment, wanted, job.literal):
+            estimates[:, _columns(segment, ruling.i)] = ruling.estimates[: len(estimates)]
+            found = {KIND_OF_RULE[finding.rule] for finding in ruling.findings}
+            for kind in FAILING:
+                kinds[kind][ruling.i] = kind in found
+            if found:
+                _list(job, ruling, kinds, listed)
+        wanted = _rounds_to_list(job, kinds, listed)
 
-
-def _closest(segment: Segment, least: Floats, most: Floats) -> ClosestCall | None:
-    """From bounds on each round's margin. Of those that round alike, the earliest."""
-    reach = np.fmin.reduce(most, initial=np.inf) * 1.02  # past this, three digits differ
-    rounds = np.flatnonzero(~(least > reach) & (least != np.inf))
-    digits = cache(partial(digits_between, digits=3))
-    margins = {i: digits(least.item(i), most.item(i)) for i in rounds.tolist()}
-    unknown = np.array([i for i, margin in margins.items() if margin is None], dtype=int)
-    for i, selection in zip(unknown.tolist(), segment.selections(unknown), strict=True):
-        lower = (selection.score(j) for j in selection.options if not selection.maximizers[j])
-        margins[i] = (selection.score(selection.index) - max(lower)).to_digits(3)
-    calls = (
-        ClosestCall(margin, segment.start + i + 1, segment.block.lines.item(i))
-        for i, margin in margins.items()
-        if margin is not None
+    if was_heard or job.by_judge:
+        tables = tolerances(segment.settings, decisions.tables, estimates, segment.past)
+    notes = Notes(segment, tables, kinds)
+    return Tally(
+        kinds | {"rounding": notes.rounding},
+        [listed[pair] for pair in _to_list(job, kinds)],
+        notes.judged,
+        notes.counts,
+        notes.closest_call(),
+        notes.large_error,
+        notes.ratios,
     )
-    return min(calls, default=None)
+
+
+def _columns(segment: Segment, i: int) -> slice | Indices:
+    decisions = segment.events.decisions
+    return decisions.options.of_decision(i) if decisions.probes is None else segment.columns(np.array([i]))
+
+
+def _to_list(job: Job, kinds: dict[str, Mask]) -> list[tuple[int, str]]:
+    """The decisions and kinds whose findings the report is to list, in order."""
+    found = np.argwhere(np.stack([kinds[kind] for kind in FAILING], axis=1))
+    pairs = {(i, k) for i, k in found[: job.room].tolist()}
+    for k, kind in enumerate(FAILING):
+        if kind not in job.known_kinds and kinds[kind].any():
+            pairs.add((int(kinds[kind].argmax()), k))
+    return [(i, FAILING[k]) for i, k in sorted(pairs)]
+
+
+def _rounds_to_list(job: Job, kinds: dict[str, Mask], listed: Collection[tuple[int, str]]) -> Indices:
+    rounds = {i for i, kind in _to_list(job, kinds) if (i, kind) not in listed}
+    return np.array(sorted(rounds), dtype=np.intp)
+
+
+def _list(job: Job, ruling: Ruling, kinds: dict[str, Mask], listed: dict[tuple[int, str], Listed]) -> None:
+    """Describe those of a ruling's findings that, so far, are to be listed."""
+    i = ruling.i
+    earlier = {kind: int(np.count_nonzero(kinds[kind][:i])) for kind in FAILING}
+    for kind in FAILING:
+        is_first = kind not in job.known_kinds and not earlier[kind]
+        if kinds[kind][i] and (is_first or sum(earlier.values()) < job.room):
+            listed[i, kind] = Listed(i, describe(job.segment, ruling, kind), ruling.estimates)

@@ -54,6 +54,7 @@ def _processes(count: int) -> Iterator["Executor | None"]:
     metavar="FILE",
     help="Also write the report as one web page.",
 )
+@click.option("--proved", is_flag=True, help="Put a log of any length through the proved judge.")
 @options.literal
 @options.as_json
 def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: Any) -> None:

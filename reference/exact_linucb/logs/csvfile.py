@@ -9,7 +9,7 @@ from itertools import islice
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
-from exact_linucb.logs.block import Block
+from exact_linucb.events.block import Block
 from exact_linucb.logs.layout import Names, folded
 from exact_linucb.logs.plaincsv import split_plain
 from exact_linucb.logs.stream import Lines

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from exact_linucb.errors import InputError
+from exact_linucb.logs.records import VECTOR_FIELDS
 from exact_linucb.logs.table import Cells
 
-_VECTORS = {"context", "actions"}
 _REPORTED = re.compile(r"\s*(score|predicted|bonus|rho|beta|det)", re.IGNORECASE)
 
 
@@ -30,7 +30,7 @@ def _columns(source: Any) -> list[tuple[str, Any]] | None:
 def as_table(source: Any) -> tuple[list[str], Cells] | None:
     """The header and cells, if the source is laid out as a CSV file is."""
     columns = _columns(source)
-    if not columns or _VECTORS & {name for name, _ in columns}:
+    if not columns or VECTOR_FIELDS & {name for name, _ in columns}:
         return None
     lists = [column.tolist() if hasattr(column, "tolist") else column for _, column in columns]
     # A data frame marks a blank with NaN. Among reported values that stays a finding.

@@ -1,33 +1,27 @@
 """Records into blocks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple
 
 from exact_linucb import limits
-from exact_linucb.errors import InputError, quoted
+from exact_linucb.errors import InputError, counted, quoted
+from exact_linucb.events.arms import Arms
+from exact_linucb.events.block import OPENING_EVENTS, Block, Notice, Payment
+from exact_linucb.events.kinds import NO_CHOICE, PER_OPTION, Places
 from exact_linucb.logs import numbers
-from exact_linucb.logs.block import (
-    NO_CHOICE,
-    PER_OPTION,
-    REPORTED,
-    Block,
-    Column,
-    Payment,
-    as_indices,
-    padded,
-    pieces,
-)
-from exact_linucb.logs.records import ByArm, Decoder, Record
+from exact_linucb.logs.building import EVERY_OPTION, WIDTH, Draft, Entries, build, pieces
+from exact_linucb.logs.notices import arms_after, read_notice
+from exact_linucb.logs.records import NAMES, NEW_FIELDS, ByArm, Decoder, Record, parse_object
 from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.stream import Lines
-from exact_linucb.policies.disjoint import Arms
-from exact_linucb.reals.arrays import Array, Indices, Mask
+from exact_linucb.reals.arrays import Array, Column, Indices, as_indices
+
+NumberReader = Callable[[Any, Any, numbers.Place], Array]
 
 
 class Items(NamedTuple):
@@ -37,233 +31,407 @@ class Items(NamedTuple):
     mappings: list[Any]
 
 
+class Chunk(NamedTuple):
+    """Some lines or mappings, and the arms as they stand before them."""
+
+    content: Lines | Items
+    arms: Arms | None
+
+
+def with_arms(contents: Iterable[Lines | Items], settings: Settings) -> Iterator[Chunk]:
+    """Follow the arms that come and go, so that each chunk can be read by itself."""
+    arms = Arms(settings.arms) if settings.arms else None
+    decoder = Decoder(settings.ignore)
+    for content in contents:
+        yield Chunk(content, arms)
+        if arms is None or "event" in (settings.ignore or ()):
+            continue
+        for line, given in _perhaps_about_arms(content):
+            try:
+                event = decoder.from_mapping(given() if callable(given) else given).event
+                if event is not None:
+                    arms = arms_after(arms, read_notice(event, line, settings.arithmetic))
+            except InputError:
+                break  # the chunk's reader reports this, or an error before it
+
+
+def _perhaps_about_arms(content: Lines | Items) -> Iterator[tuple[int, Any]]:
+    """The mappings that may add or remove an arm, or functions that parse them."""
+    if isinstance(content, Items):
+        for line, mapping in enumerate(content.mappings, content.first):
+            if hasattr(mapping, "get") and mapping.get("event") is not None:
+                yield line, mapping
+    elif '"event"' in content.text:
+        for line, text in enumerate(content.text.split("\n"), content.first):
+            if '"event"' in text and ('"add"' in text or '"remove"' in text):
+                yield line, lambda text=text: parse_object(text)
+
+
 @dataclass
 class RecordReader:
     settings: Settings
 
-    def blocks(self, chunk: Lines | Items) -> Iterator[Block]:
+    def blocks(self, chunk: Chunk) -> Iterator[Block]:
+        settings = self.settings
+        # The quick decoder knows the arms, so it is of no use where they change.
+        keys = () if chunk.arms is None or _perhaps_changes_arms(chunk) else chunk.arms.keys
         try:
-            arms, d = [str(arm) for arm in self.settings.arms or ()], self.settings.dimension or 1
-            decoder = Decoder(self.settings.ignore, self.settings.arithmetic, d, arms)
+            decoder = Decoder(settings.ignore, settings.arithmetic, settings.dimension or 1, keys)
             yield from list(self._blocks(chunk, decoder))
         except _NeedsTextError:
-            yield from self._blocks(chunk, Decoder(self.settings.ignore))
+            yield from self._blocks(chunk, Decoder(settings.ignore))
 
-    def _blocks(self, chunk: Lines | Items, decoder: Decoder) -> Iterator[Block]:
+    def _blocks(self, chunk: Chunk, decoder: Decoder) -> Iterator[Block]:
+        content, arms = chunk
         decode: Callable[[Any], Record] = decoder.from_mapping
-        if isinstance(chunk, Lines):
-            (lines, items), decode = chunk.filled(), decoder.from_line
+        if isinstance(content, Lines):
+            (lines, items), decode = content.filled(), decoder.from_line
         else:
-            lines, items = range(chunk.first, chunk.first + len(chunk.mappings)), chunk.mappings
+            items = content.mappings
+            lines = range(content.first, content.first + len(items))
         records: list[Record] = []
         try:
             for item in items:
                 records.append(decode(item))
         except InputError as error:
             raise error.at(line=lines[len(records)]) from None
-        counts = [len(record.actions or "1") for record in records]
-        for piece in pieces(counts, len(self.settings.arms or "1"), self.settings.dimension or 1):
-            block = _Builder(self.settings, records[piece], lines[piece]).block()
-            block.ignored = tuple(decoder.ignored)
-            yield block
+
+        # A block starts at each event that replaces a model or changes the arms.
+        events = list(map(attrgetter("event"), records))
+        cuts = [i for i, x in enumerate(events) if x and x["event"] in OPENING_EVENTS] if any(events) else []
+        for start, stop in zip([0, *cuts], [*cuts, len(records)], strict=True):
+            if start < stop and events[start]:
+                notice = read_notice(events[start], lines[start], self.settings.arithmetic)
+                arms = arms_after(arms, notice)
+            some, their_lines = records[start:stop], lines[start:stop]
+            for piece in pieces(*self._sizes(some, arms)):
+                gatherer = _Gatherer(self.settings, arms, some[piece], their_lines[piece])
+                yield build(self.settings, gatherer.draft(tuple(decoder.ignored)))
+
+    def _sizes(self, records: list[Record], arms: Arms | None) -> tuple[Indices, Indices]:
+        """About how many options each record has, and how many numbers its models will see."""
+        d = self.settings.dimension or 1
+        if arms is None:
+            options = np.array([len(x.actions) if x.actions else 1 for x in records], dtype=np.intp)
+            return options, options * d
+        options = np.array(
+            [len(x.eligible or x.shared or x.contexts or (arms.names if x.context else ())) for x in records],
+            dtype=np.intp,
+        )
+        if self.settings.algorithm == "hybrid":
+            return options, options * (len(arms) * d + (self.settings.shared_dimension or 0))
+        return options, np.full(len(records), d)
+
+
+def _perhaps_changes_arms(chunk: Chunk) -> bool:
+    return next(_perhaps_about_arms(chunk.content), None) is not None
 
 
 class _NeedsTextError(Exception):
     """A feature's nearest float64 does not tell its nearest float32."""
 
 
-class _Builder:
-    def __init__(self, settings: Settings, records: list[Record], lines: Sequence[int]) -> None:
-        self.settings, self.d = settings, settings.dimension or 1
-        self.arms = Arms(settings.arms) if settings.arms else None
-        self.key = "context" if self.arms else "actions"
+class _Gatherer:
+    """Gathers each field of some records. Below, i counts the rounds among them."""
+
+    def __init__(
+        self, settings: Settings, arms: Arms | None, records: list[Record], lines: Sequence[int]
+    ) -> None:
+        self.settings, self.arms, self.d = settings, arms, settings.dimension or 1
         self.records, self.lines = records, lines
-        self.payments: list[Payment] = []
-        if None in self.column(self.key):
-            self._set_payments_aside()
+        self.between: list[tuple[int, Payment | Notice]] = []
+        self.cells: dict[str, list[Any]] = {}
+        self.new_names: list[str] = []
+        if None in self.column("context" if arms else "actions"):
+            self._set_other_lines_aside()
+        actions = self.column("actions")
+        self.counts = [len(arms)] * len(self.records) if arms else list(map(len, actions))
 
     def column(self, name: str) -> list[Any]:
-        return list(map(attrgetter(name), self.records))
+        if name not in self.cells:
+            self.cells[name] = list(map(attrgetter(name), self.records))
+        return self.cells[name]
 
     def given(self, name: str) -> tuple[Sequence[int], Sequence[Any]]:
         """The rounds that have a field, and its values."""
         cells = self.column(name)
-        if (absent := cells.count(None)) in (0, len(cells)):
-            return ((), ()) if absent else (range(len(cells)), cells)
+        absent = cells.count(None)
+        if absent == len(cells):
+            return (), ()
+        if name in NEW_FIELDS:
+            self.new_names.append(name)
+        if not absent:
+            return range(len(cells)), cells
         rounds = [i for i, cell in enumerate(cells) if cell is not None]
         return rounds, [cells[i] for i in rounds]
 
-    def error(self, problem: str, field: str, i: SupportsIndex) -> InputError:
-        return InputError(problem, field, self.lines[int(i)])
-
-    def _set_payments_aside(self) -> None:
-        is_round = [cell is not None for cell in self.column(self.key)]
-        late = [i for i, decides in enumerate(is_round) if not decides]
-        for i in late:
-            record = self.records[i]
-            if record.id is None or record.reward is None or record.choice is not None:
-                problem = f"is missing: a round of {self.settings.algorithm} needs it, as a list"
-                raise self.error(f"{problem}, and a late reward is just id and reward", self.key, i)
-        rewards = self.read(numbers.inputs, "reward", [self.records[i].reward for i in late], late)
-        self.payments = [
-            Payment(self.lines[i], i - j, str(self.records[i].id), reward)
-            for j, (i, reward) in enumerate(zip(late, rewards.tolist(), strict=True))
-        ]
-        self.records = [x for x, keep in zip(self.records, is_round, strict=True) if keep]
-        self.lines = [x for x, keep in zip(self.lines, is_round, strict=True) if keep]
+    def error(self, problem: str, field: str, i: int) -> InputError:
+        return InputError(problem, field, self.lines[i])
 
     def read(
-        self, reader: Callable[..., Array], field: str, values: Any, rounds: Any, each: int = 1
+        self, reader: NumberReader, field: str, values: Any, rounds: Sequence[int] | Indices, each: int = 1
     ) -> Array:
         """Numbers, of which the j-th belongs to rounds[j // each]."""
+        return reader(values, self.settings.arithmetic, lambda j: (field, self.lines[rounds[j // each]]))
 
-        def place(j: int) -> tuple[str, int]:
-            return field, self.lines[rounds[j // each]]
-
-        return reader(values, self.settings.arithmetic, place)
-
-    def block(self) -> Block:
-        features, offered = self.features()
+    def _set_other_lines_aside(self) -> None:
+        """Leave only the rounds. Events and late rewards go `between` them."""
+        key, records = "context" if self.arms else "actions", self.records
+        is_round = [x is not None for x in self.column(key)]
         if self.arms:
-            offered = self.eligible(self.arms)
-        self.counts: list[int] = np.where(
-            bool(self.arms), offered.shape[1], offered.sum(1)
-        ).tolist()
-        self.width = offered.shape[1]
-        for name in self.foreign_fields():
-            for i in self.given(name)[0]:
-                raise self.error(f"is not a field of {self.settings.algorithm}", name, i)
-        reward = self.numbers(numbers.inputs, "reward")
-        assert reward
-        waiting = ((i, self.records[i].id) for i in np.flatnonzero(~reward.present).tolist())
-        forced = np.zeros(len(self.lines), bool)
+            is_round = [x or y is not None for x, y in zip(is_round, self.column("contexts"), strict=True)]
+        others = [i for i, decides in enumerate(is_round) if not decides]
+        late = [i for i in others if records[i].event is None and not self._is_foreign(records[i])]
+        for i in late:
+            if records[i].id is None or records[i].reward is None or records[i].choice is not None:
+                problem = f"is missing: a round of {self.settings.algorithm} needs it, as a list"
+                raise self.error(f"{problem}, and a late reward is just id and reward", key, i)
+        payments = dict(zip(late, self._payments(late), strict=True))
+        for j, i in enumerate(others):
+            if i in payments:
+                self.between.append((i - j, payments[i]))
+            elif records[i].event is not None:
+                notice = read_notice(records[i].event, self.lines[i], self.settings.arithmetic)
+                self.between.append((i - j, notice))
+                self.new_names.append("event")
+        if others:
+            self.records = [x for x, keep in zip(records, is_round, strict=True) if keep]
+            self.lines = [x for x, keep in zip(self.lines, is_round, strict=True) if keep]
+            self.cells = {}
+
+    @staticmethod
+    def _is_foreign(record: Record) -> bool:
+        """Whether a line has nothing but fields that are ignored, such as an unknown `event`."""
+        return record.is_other_event and all(getattr(record, x) is None for x in NAMES if x != "id")
+
+    def _payments(self, late: list[int]) -> Iterator[Payment]:
+        def listed(name: str) -> Iterator[list[Any]]:
+            cells = [getattr(self.records[i], name) for i in late]
+            lists = [x if type(x) is list else [] if x is None else [x] for x in cells]
+            owners = [i for i, cell in zip(late, lists, strict=True) for _ in cell]
+            values = iter(self.read(numbers.inputs, name, _flattened(lists), owners).tolist())
+            return ([next(values) for _ in cell] for cell in lists)
+
+        for i, rewards, weights in zip(late, listed("reward"), listed("weight"), strict=True):
+            if weights:
+                self.new_names.append("weight")
+                if min(weights) < 0 or len(weights) not in (1, len(rewards)):
+                    raise self.error("must be at least 0, and one or as many as the rewards", "weight", i)
+                weights = weights * (len(rewards) // len(weights))
+            yield Payment(self.lines[i], str(self.records[i].id), rewards, weights or None)
+
+    def draft(self, ignored: Sequence[str]) -> Draft:
+        self.refuse_foreign_fields()
         rounds, flags = self.given("forced")
+        forced = np.zeros(len(self.records), bool)
         forced[list(rounds)] = flags
-        return Block(
-            by_arm=bool(self.arms),
-            lines=as_indices(self.lines),
-            features=features,
-            offered=offered,
-            choice=self.choices(),
-            reward=Column(reward.values[:, 0], reward.present[:, 0]),
-            forced=forced,
-            reported={
-                name: column
-                for name in REPORTED
-                if (column := self.numbers(numbers.reported, name))
-            },
-            rewards=self.numbers(numbers.inputs, "rewards"),
-            ids={i: str(name) for i, name in waiting if name is not None},
-            payments=self.payments,
+        ids = None
+        if self.given("id")[0]:
+            ids = np.array([x if x is None else str(x) for x in self.column("id")], dtype=object)
+        vectors, choices = self.vectors(), self.choices()
+        draft = Draft(
+            self.arms,
+            Places(as_indices(self.lines), ids),
+            np.array(self.counts, dtype=np.intp),
+            vectors,
+            choices,
+            self.by_place(numbers.inputs, "reward", choices),
+            forced,
+            eligible=self.eligible(),
+            between=self.between,
+            ignored=ignored,
+            new_names=self.new_names,
         )
+        if self.settings.algorithm == "hybrid":
+            if None in self.column("shared"):
+                problem = "is missing: a round of hybrid has the shared features of each arm"
+                raise self.error(problem, "shared", self.column("shared").index(None))
+            draft.shared = self.vectors_by_option("shared", self.settings.shared_dimension or 1)
+        if self.given("weight")[0]:
+            draft.weights = self.by_place(numbers.inputs, "weight", choices)
+        if self.given("score")[0]:
+            draft.score = self.by_place(numbers.reported, "score", choices)
+        for name in (*PER_OPTION, "alpha", "offsets", "rewards"):
+            if self.given(name)[0]:
+                reader = numbers.reported if name in PER_OPTION else numbers.inputs
+                draft.by_option[name] = self.numbers(reader, name, *self.by_option(name))
+        for name in ("rho", "beta"):
+            rounds, cells = self.given(name)
+            if rounds:
+                values = self.read(numbers.reported, name, list(cells), rounds)
+                draft.by_round[name] = Column.of(values, as_indices(rounds), len(self.records))
+        draft.by_model = {name: self.by_model(name) for name in ("theta", "det") if self.given(name)[0]}
+        return draft
 
-    def foreign_fields(self) -> list[str]:
-        radius = [] if self.settings.algorithm == "self-normalized" else ["rho", "beta"]
-        return [*radius, "actions" if self.arms else "eligible"]
+    def refuse_foreign_fields(self) -> None:
+        algorithm = self.settings.algorithm
+        foreign = ["actions"] if self.arms else ["eligible", "contexts"]
+        foreign += ["alpha"] if algorithm == "self-normalized" else ["rho", "beta"]
+        foreign += ["theta", "det"] if algorithm == "hybrid" else ["shared"]
+        for name in foreign:
+            if rounds := self.given(name)[0]:
+                raise self.error(f"is not a field of {algorithm}", name, rounds[0])
 
-    def features(self) -> tuple[Array, Mask]:
-        cells = self.column(self.key)
-        counts = np.array([1] * len(cells) if self.arms else list(map(len, cells)), dtype=np.intp)
-        for i in np.flatnonzero((counts == 0) | (counts > limits.OPTIONS)):
-            raise self.error(f"must hold from 1 to the limit of {limits.OPTIONS:,}", self.key, i)
-        vectors: Any = cells if self.arms else list(chain.from_iterable(cells))
-        owner, kinds = np.arange(len(cells)).repeat(counts), set(map(type, vectors))
+    def vectors(self) -> Entries:
+        if not self.arms:
+            if self.counts and not 1 <= min(self.counts) <= max(self.counts) <= limits.OPTIONS:
+                i = next(i for i, n in enumerate(self.counts) if not 1 <= n <= limits.OPTIONS)
+                raise self.error(f"must hold from 1 to the limit of {limits.OPTIONS:,}", "actions", i)
+            return self.vectors_by_option("actions", self.d)
+        rounds, cells = self.given("context")
+        keys = as_indices(rounds) * WIDTH + EVERY_OPTION
+        for_all = Entries(keys, self.matrix("context", list(cells), rounds, self.d))
+        others = self.given("contexts")[0]
+        if not others:
+            return for_all
+        if both := set(rounds) & set(others):
+            raise self.error("give either context or contexts", "contexts", min(both))
+        own = self.vectors_by_option("contexts", self.d)
+        if not rounds:
+            return own
+        assert own.keys is not None
+        return Entries(np.concatenate([keys, own.keys]), np.concatenate([for_all.values, own.values]))
+
+    def vectors_by_option(self, name: str, d: int) -> Entries:
+        vectors, keys = self.by_option(name)
+        return Entries(keys, self.matrix(name, vectors, self.owners(keys), d))
+
+    def matrix(self, name: str, vectors: list[Any], owners: Sequence[int] | Indices, d: int) -> Array:
+        """Vectors as rows. The decoder has packed most of them into the bytes of their floats."""
+        kinds = set(map(type, vectors))
         if bytes in kinds:
-            values: Any = np.frombuffer(b"".join([x for x in vectors if type(x) is bytes]))
+            values: Any = np.frombuffer(bytearray().join([x for x in vectors if type(x) is bytes]))
             if numbers.needs_text(values, self.settings.arithmetic).any():
                 raise _NeedsTextError
         if kinds != {bytes}:
             vectors = [np.frombuffer(x).tolist() if type(x) is bytes else x for x in vectors]
-            for j in (j for j, vector in enumerate(vectors) if len(vector) != self.d):
-                problem = f"has {len(vectors[j])} features, but the dimension is {self.d}"
-                raise self.error(problem, self.key, owner[j])
+            if wrong := [j for j, vector in enumerate(vectors) if len(vector) != d]:
+                problem = f"has {len(vectors[wrong[0]])} features, but the dimension is {d}"
+                raise self.error(problem, name, owners[wrong[0]])
             values = _flattened(vectors)
-        flat = self.read(numbers.inputs, self.key, values, owner, self.d)
-        return padded(flat.reshape(-1, self.d), counts)
+        return self.read(numbers.inputs, name, values, owners, d).reshape(-1, d)
 
-    def eligible(self, arms: Arms) -> Mask:
-        offered = np.ones((len(self.records), len(arms.names)), bool)
-        for i, names in zip(*self.given("eligible"), strict=True):
+    def eligible(self) -> Indices | None:
+        rounds, cells = self.given("eligible")
+        if not rounds or not self.arms:
+            return None
+        keys: list[int] = []
+        for i, names in zip(rounds, cells, strict=True):
             try:
-                offered[i] = arms.mask(names)
+                keys += [i * WIDTH + position for position in self.arms.offered(names)]
             except InputError as error:
                 raise error.at(line=self.lines[i]) from None
-        return offered
+        return as_indices(keys)
 
     def choices(self) -> Indices:
+        """By round and place in the slate."""
         cells = self.column("choice")
-        found: list[Any] = list(map(self.arms.positions.get, cells) if self.arms else cells)
-        if set(map(type, found)) != {int} or not 0 <= min(found) <= max(found) < min(self.counts):
-            for i, (position, count) in enumerate(zip(found, self.counts, strict=True)):
-                if type(position) is not int or not 0 <= position < count:
-                    found[i] = self.position(cells[i], "choice", i)
-        return np.array(found, dtype=np.intp)
+        if list not in set(map(type, cells)):
+            found: list[Any] = list(map(self.arms.positions.get, cells) if self.arms else cells)
+            if set(map(type, found)) == {int} and 0 <= min(found) <= max(found) < min(self.counts):
+                return np.array(found, dtype=np.intp)[:, None]
+        slates = [cell if type(cell) is list else [cell] for cell in cells]
+        choices = np.full((len(cells), max(map(len, slates), default=1) or 1), NO_CHOICE)
+        for i, slate in enumerate(slates):
+            positions = [self.position(name, "choice", i) for name in slate]
+            if len(set(positions)) < max(len(positions), 1):
+                raise self.error("a slate has at least one option, and none of them twice", "choice", i)
+            choices[i, : len(slate)] = positions
+        return choices
 
     def position(self, name: str | int | None, field: str, i: int) -> int:
         """The position of an option that round i names."""
         if name is None:
             return NO_CHOICE
+        if self.arms and name in self.arms.positions:
+            return self.arms.positions[name]
         text = str(name).removesuffix(".0")  # pandas writes a column with gaps as floats
         if self.arms:
             try:
-                return self.arms.position(name if name in self.arms.positions else text, field)
+                return self.arms.position(text, field)
             except InputError as error:
                 raise error.at(line=self.lines[i]) from None
         if text.isascii() and text.isdigit() and len(text) < 9 and int(text) < self.counts[i]:
             return int(text)
         raise self.error(f"{quoted(name)} is not an index from 0 to {self.counts[i] - 1}", field, i)
 
-    def numbers(self, reader: Callable[..., Array], name: str) -> Column | None:
-        """A numeric field of every round. Each round has `slots` of `size` numbers each."""
+    def by_place(self, reader: NumberReader, name: str, choices: Indices) -> Column:
+        """A number for each place of a slate. One weight may serve them all."""
         rounds, cells = self.given(name)
-        if not cells and name != "reward":
-            return None
-        listed = name in (*PER_OPTION, "rewards") or (self.arms and name in ("theta", "det"))
-        slots, size = self.width if listed else 1, self.d if name == "theta" else 1
-        values, at = self.by_option(name, rounds, cells) if listed else (cells, rounds)
-        if name == "theta":
-            for vector, slot in zip(values, at, strict=True):
-                if not isinstance(vector, list) or len(vector) != size:
-                    raise self.error(f"expected a list of {size} numbers", name, slot // slots)
-            values = _flattened(values)
-        found = self.read(reader, name, values, as_indices(at) // slots, size)
-        if size > 1:
-            at = (as_indices(at)[:, None] * size + np.arange(size)).ravel()
-        return Column.of(found, at, len(self.records), slots * size)
+        width = choices.shape[1]
+        values, at = list(cells), as_indices(rounds)
+        if width > 1 or list in set(map(type, cells)):
+            values, places = [], []
+            lengths = np.maximum(np.count_nonzero(choices != NO_CHOICE, axis=1), 1).tolist()
+            for i, cell in zip(rounds, cells, strict=True):
+                listed = cell if type(cell) is list else [cell] * (lengths[i] if name == "weight" else 1)
+                if len(listed) != lengths[i]:
+                    raise self.error(f"expected one for each of {counted(lengths[i], 'choice')}", name, i)
+                kept = [(j, x) for j, x in enumerate(listed) if x is not None or name == "score"]
+                values += [x for _, x in kept]
+                places += [i * width + j for j, _ in kept]
+            at = as_indices(places)
+        column = Column.of(self.read(reader, name, values, at // width), at, choices.size)
+        return Column(column.values.reshape(choices.shape), column.present.reshape(choices.shape))
 
-    def by_option(self, name: str, rounds: Sequence[int], cells: Sequence[Any]) -> tuple[Any, Any]:
-        """Values by arm or in order, and their places in the grid of rounds by options."""
-        K, kinds = self.width, set(map(type, cells))
+    def by_model(self, name: str) -> Entries:
+        """theta or det: by arm, or of the one model."""
+        rounds, cells = self.given(name)
+        values, keys = self.by_option(name) if self.arms else (list(cells), as_indices(rounds) * WIDTH)
+        if name == "det":
+            return self.numbers(numbers.reported, name, values, keys)
+        d, owners = self.d + bool(self.settings.intercept), self.owners(keys)
+        if wrong := [j for j, x in enumerate(values) if not isinstance(x, list) or len(x) != d]:
+            raise self.error(f"expected a list of {d} numbers", name, owners[wrong[0]])
+        theta = self.read(numbers.reported, name, _flattened(values), owners, d)
+        return Entries(keys, theta.reshape(-1, d))
+
+    def owners(self, keys: Indices | None) -> Indices:
+        """The round of each key."""
+        return np.arange(len(self.counts)).repeat(self.counts) if keys is None else keys // WIDTH
+
+    def numbers(self, reader: NumberReader, name: str, values: list[Any], keys: Indices | None) -> Entries:
+        return Entries(keys, self.read(reader, name, values, self.owners(keys)))
+
+    def by_option(self, name: str) -> tuple[list[Any], Indices | None]:
+        """A field's items, which are by name or in order, and their keys if any position lacks one."""
+        rounds, cells = self.given(name)
+        kinds = set(map(type, cells))
+        is_in_every_round = len(cells) == len(self.records) and len(kinds) == 1
         if any(issubclass(kind, ByArm) for kind in kinds):
-            if len(kinds) == 1 and len(cells) == len(self.records):
-                return _flattened(map(astuple, cells)), range(len(cells) * K)
+            if is_in_every_round:
+                return _flattened(map(astuple, cells)), None
             cells = [list(astuple(cell)) if isinstance(cell, ByArm) else cell for cell in cells]
-        if len(cells) == len(self.records) and kinds <= {list, dict} and len(kinds) == 1:
-            complete = set(map(len, cells)) == set(self.counts) == {K}
-            if complete and kinds == {list}:
-                return _flattened(cells), range(len(cells) * K)
-            if complete and self.arms and K > 1:
+        if is_in_every_round and kinds <= {list, dict} and list(map(len, cells)) == self.counts:
+            if kinds == {list}:
+                return _flattened(cells), None
+            if self.arms and len(self.arms) > 1:
                 try:
-                    in_order = map(itemgetter(*self.arms.keys), cells)
-                    return _flattened(in_order), range(len(cells) * K)
+                    return _flattened(map(itemgetter(*self.arms.keys), cells)), None
                 except KeyError:
                     pass  # the loop below names the arm
         values: list[Any] = []
-        at: list[int] = []
+        keys: list[int] = []
         for i, cell in zip(rounds, cells, strict=True):
             if isinstance(cell, dict):
+                positions = [self.position(key, name, i) for key in cell]
+                if len(set(positions)) < len(positions) or (not cell and name in NEW_FIELDS[:2]):
+                    raise self.error("must name at least one option, and none twice", name, i)
                 values += cell.values()
-                at += [i * K + self.position(key, name, i) for key in cell]
+                keys += [i * WIDTH + position for position in positions]
             elif isinstance(cell, list) and len(cell) == self.counts[i]:
                 values += cell
-                at += range(i * K, i * K + len(cell))
+                keys += range(i * WIDTH, i * WIDTH + len(cell))
+            elif name == "alpha" and not isinstance(cell, list):
+                values.append(cell)
+                keys.append(i * WIDTH + EVERY_OPTION)
             else:
                 what = "arm" if self.arms else "action"
                 raise self.error(f"expected one for each {what}, {self.counts[i]} in all", name, i)
-        return values, at
+        return values, as_indices(keys)
 
 
-def _flattened(rows: Any) -> list[Any]:
+def _flattened(rows: Iterable[Sequence[Any]]) -> list[Any]:
     flat: list[Any] = []
     for row in rows:
         flat += row

@@ -68,7 +68,7 @@ def read_layout(
     chooser = "choice" if by_arm else "chosen"
     known = {name: name for name in (chooser, "reward", "forced", "round")}
     if by_arm:
-        known["eligible"] = "eligible"
+        known |= {"eligible": "eligible", "score": "score"}
     else:
         known |= {"score": "scores", "predicted": "predicted", "bonus": "bonus", "det": "det"}
     if settings.algorithm == "self-normalized":
@@ -115,7 +115,7 @@ def _twice(name: str) -> int:
 
 
 def _refuse_near_miss(key: str, name: str, by_arm: bool, known: list[str]) -> None:
-    word = near_miss(key, known)
+    word = near_miss(key, [x for x in known if x != "score" or not by_arm])
     if by_arm and not word:
         prefix = near_miss(re.split(r"[^a-z]", key)[0], ["score", "predicted"])
         word = prefix and f"{prefix}_<arm>"

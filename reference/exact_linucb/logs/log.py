@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from exact_linucb.errors import InputError, quoted
+from exact_linucb.events.arms import Arms
+from exact_linucb.events.block import Block
 from exact_linucb.logs import frames
-from exact_linucb.logs.block import Block
 from exact_linucb.logs.csvfile import CsvReader, find_header, split
-from exact_linucb.logs.jsonl import Items, RecordReader
+from exact_linucb.logs.jsonl import Items, RecordReader, with_arms
 from exact_linucb.logs.layout import Layout, Names, read_layout
-from exact_linucb.logs.records import NAMES, Decoder, Record, check_size, parse_object
+from exact_linucb.logs.records import NAMES, NEW_FIELDS, VECTOR_FIELDS, Decoder, Record, check_size, is_event, parse_object
 from exact_linucb.logs.settings import NAMES as SETTINGS
 from exact_linucb.logs.settings import Settings, written
 from exact_linucb.logs.stream import Lines, Stream, regrouped
 from exact_linucb.logs.table import Cells, TableReader
 from exact_linucb.policies.core import checked_dimension
-from exact_linucb.policies.disjoint import Arms
 from exact_linucb.reals.reading import Arithmetic
 
 _SAMPLE_ROWS = 1000
@@ -50,6 +50,7 @@ class Log:
         self.stream: Stream | None = None
         self.columns: dict[str, list[str]] | None = None
         self.assumed_features = False
+        self.new_settings: list[str] = []  # of the first line, that version 1 did not have
 
     def blocks(self) -> Iterator[Block]:
         return chain.from_iterable(map(self.reader.blocks, self.chunks))
@@ -91,7 +92,7 @@ class Log:
             run = next(runs, run)
         sample = islice(zip(*run.filled(), strict=True), _SAMPLE_ROWS)
         self._complete(sample, Decoder(self.settings.ignore).from_line)
-        self.chunks = chain([run], runs)
+        self.chunks = with_arms(chain([run], runs), self.settings)
 
     def _start_records(self, records: Iterator[Any]) -> None:
         head = list(islice(records, _ITEMS))
@@ -101,11 +102,11 @@ class Log:
         )
         records = chain(head[first - 1 :], records)
         batches = iter(lambda: list(islice(records, _ITEMS)), [])
-        self.chunks = map(Items, count(first, _ITEMS), batches)
+        self.chunks = with_arms(map(Items, count(first, _ITEMS), batches), self.settings)
 
     def _read_settings(self, first: Any, line: int | None) -> bool:
         """Take the settings from the flags, and from the first line if that is what it holds."""
-        is_settings = isinstance(first, Mapping) and not {*first} & {*NAMES} - {"id"}
+        is_settings = isinstance(first, Mapping) and _is_settings_line(first)
         given = {str(key): value for key, value in first.items()} if is_settings else {}
         try:
             self.settings = Settings.read(given | self._flags, self._arithmetic)
@@ -113,33 +114,43 @@ class Log:
             if error.problem.startswith("is missing"):
                 error.problem += f" (--{error.field})"
             raise error.at(line=None if error.field in self._flags else line) from None
+        self.new_settings = [x for x in self.settings.new_names if x not in self._flags]
         return is_settings
 
     def _complete(self, items: Iterable[tuple[int, Any]], decode: Any) -> None:
         """Take the dimension from the first round."""
         if any(self._names):
             raise InputError("--features, --choice and --reward name the columns of a table")
-        for name in {*(self.settings.ignore or ())} & {*NAMES}:
-            raise InputError(f"{name!r} is a field of the format, and is always read", "ignore")
+        if always := {*(self.settings.ignore or ())} & {*NAMES} - {*NEW_FIELDS}:
+            raise InputError(f"{min(always)!r} is a field of the format, and is always read", "ignore")
 
         def records() -> Iterator[tuple[int, Record]]:
             for line, item in items:
                 with _at(line):
                     yield line, decode(item)
 
-        if self.settings.algorithm == "disjoint" and not self.settings.arms:
+        if self.settings.has_arms and not self.settings.arms:
             raise _no_arms(record.choice for _, record in records())
-        line, record = next(records(), (0, None))
+        line, record = 0, None
+        for line, record in records():  # noqa: B007
+            if any(getattr(record, name) is not None for name in VECTOR_FIELDS):
+                break
         if record is None:
             raise InputError("there are no rounds: there is nothing to judge")
-        vectors = [record.context] if self.settings.arms else record.actions
+        vectors = [record.context] if record.context else record.contexts or record.actions
         with _at(line):
-            d = checked_dimension(len(vectors[0])) if vectors and vectors[0] is not None else 1
-        self.settings = replace(self.settings, dimension=self.settings.dimension or d)
+            d = self.settings.dimension or _length(vectors, "dimension")
+            self.settings = replace(self.settings, dimension=d)
+            if self.settings.algorithm == "hybrid":
+                k = self.settings.shared_dimension or _length(record.shared, "shared_dimension")
+                self.settings = replace(self.settings, shared_dimension=k)
         self.reader = RecordReader(self.settings)
 
     def _table_reader(self, header: list[str], sample: Cells, line: int | None) -> TableReader:
         self._read_settings(None, None)
+        if self.settings.algorithm == "hybrid":
+            problem = "a round of hybrid has a vector for each arm, in the field `shared`"
+            raise InputError(f"{problem}: give JSON Lines or records", "algorithm")
         with _at(line):
             layout = read_layout(header, sample.columns, self.settings, self._names)
             d = checked_dimension(len(layout.features))
@@ -157,6 +168,17 @@ class Log:
         if columns := layout.by_arm.get("scores") or layout.by_arm.get("rewards"):
             return Arms(columns).names
         raise _no_arms(sample.columns[layout.single["choice"]])
+
+
+def _is_settings_line(line: Mapping[str, Any]) -> bool:
+    """A round may have an `alpha` too, and the settings may have any of the new names."""
+    return not {*line} & {*NAMES} - {"id", *NEW_FIELDS} and not (is_event(line) or "contexts" in line)
+
+
+def _length(vectors: Any, field: str) -> int:
+    """That of the first of some vectors, which are in a list or by arm."""
+    listed = list(vectors.values()) if isinstance(vectors, dict) else vectors
+    return checked_dimension(len(listed[0]), field) if listed else 1
 
 
 def _no_arms(choices: Iterable[Any]) -> InputError:
@@ -211,4 +233,6 @@ def open_log(
             log.start(source, encoding)
             yield log
         except InputError as error:
+            if error.field in NEW_FIELDS and "--ignore" not in error.problem:
+                error.problem += f". If the field means something else here, --ignore {error.field}"
             raise error.at(source=name) from None

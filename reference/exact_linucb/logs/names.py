@@ -21,10 +21,14 @@ _OTHER_WORDS_FOR_REWARD = {"r", "y", "click", "clicked", "payoff", "outcome", "f
 
 def near_miss(name: str, known: Collection[str]) -> str | None:
     """The known name that this one was probably meant to be."""
-    plain = name.strip().casefold().replace("-", "_").replace(" ", "_")
+    plain = _folded(name)
     if _SYNONYMS.get(plain) in known:
         return _SYNONYMS[plain]
     return next((word for word in known if _one_slip(plain, word.casefold())), None)
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
 def _one_slip(name: str, word: str) -> bool:
@@ -44,11 +48,17 @@ def perhaps_reward(ignored: Collection[str]) -> str | None:
     return next((name for name in ignored if name.casefold() in _OTHER_WORDS_FOR_REWARD), None)
 
 
-def unknown(names: Collection[str], known: Collection[str]) -> list[str]:
-    """The names to ignore. A near miss is an error: what it holds would go unchecked."""
+def unknown(names: Collection[str], known: Collection[str], quiet: Collection[str] = ()) -> list[str]:
+    """The names to ignore. A near miss is an error: what it holds would go unchecked.
+
+    For a `quiet` name, only its other spellings and its plural are near misses: logs written before
+    it was known may use words like it.
+    """
     others = [name for name in names if name not in known]
     for name in others:
-        if word := near_miss(name, known):
+        word = near_miss(name, [x for x in known if x not in quiet])
+        word = word or next((x for x in quiet if _folded(name) in (x, f"{x}s", x[:-1])), None)
+        if word:
             raise InputError(
                 f"unknown field; did you mean {word!r}? If not, --ignore it", quoted(name)
             )

@@ -8,10 +8,11 @@ from threading import Lock
 from typing import Any
 
 from exact_linucb.errors import InputError
+from exact_linucb.events.lowering import Lowering
 from exact_linucb.files import PathLike, write_whole
-from exact_linucb.logs.ledger import Ledger
-from exact_linucb.logs.log import Reader, open_log
-from exact_linucb.logs.records import parse_object, plain_fields
+from exact_linucb.logs.jsonl import Chunk, RecordReader
+from exact_linucb.logs.log import open_log
+from exact_linucb.logs.records import VECTOR_FIELDS, parse_object, plain_fields
 from exact_linucb.logs.settings import VERSION, Settings, written
 from exact_linucb.logs.stream import Lines
 from exact_linucb.reals.reading import rational
@@ -19,7 +20,7 @@ from exact_linucb.reals.text import exact_text
 
 
 class Recorder:
-    """Starts a log with these settings. Call it with the fields of each round or late reward.
+    """Starts a log with these settings. Call it with the fields of each round, reward or event.
 
     Each line is in the file when the call returns, so there is nothing to close. A line that
     `audit` would refuse raises an InputError and is not written.
@@ -30,21 +31,22 @@ class Recorder:
         given = {"arithmetic": "float64", "version": VERSION}
         self._first = _line(given | {written(name): value for name, value in settings.items()})
         checked = Settings.read(parse_object(self._first))
-        if checked.algorithm == "disjoint" and not checked.arms:
+        if checked.has_arms and not checked.arms:
             raise InputError("is missing: list every arm, in order", "arms")
         if not overwrite and self.path.is_file() and self.path.stat().st_size:
             raise InputError("already exists: pass overwrite=True to replace it", source=str(path))
         if self.path.suffix == ".gz":
             raise InputError("a log is recorded as plain text; gzip it later", source=str(path))
         write_whole(path, self._first)
-        self._reader: Reader | None = None
-        self._ledger, self._lines, self._lock = Ledger(), 1, Lock()
+        self._checkers: tuple[RecordReader, Lowering] | None = None
+        self._early = ""  # the lines before the first round, which gives the dimension
+        self._lines, self._lock = 1, Lock()
 
     def __call__(self, **fields: Any) -> None:
         with self._lock:
             try:
                 line = _line(fields)
-                self._check(line)
+                self._check(line, is_round=bool(VECTOR_FIELDS & fields.keys()))
             except InputError as error:
                 error.source = str(self.path)
                 raise error.at(line=self._lines + 1) from None
@@ -52,13 +54,19 @@ class Recorder:
                 file.write(line.encode())
             self._lines += 1
 
-    def _check(self, line: str) -> None:
-        if (reader := self._reader) is None:  # the first round gives the dimension
-            with open_log(io.BytesIO((self._first + line).encode())) as log:
-                reader = log.reader
-        for block in reader.blocks(Lines(self._lines + 1, line)):
-            self._ledger.link(block)
-        self._reader = reader
+    def _check(self, line: str, is_round: bool) -> None:
+        if self._checkers is not None:
+            reader, lowering = self._checkers
+            for block in reader.blocks(Chunk(Lines(self._lines + 1, line), lowering.arms)):
+                lowering.events(block)
+            return
+        with open_log(io.BytesIO((self._first + self._early + line).encode())) as log:
+            lowering = log.settings.policy().lowering
+            for block in log.blocks():
+                lowering.events(block)
+        self._early += line
+        if is_round:
+            self._checkers = RecordReader(log.settings), lowering
 
 
 def _line(fields: dict[str, Any]) -> str:

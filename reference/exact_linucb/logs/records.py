@@ -12,13 +12,19 @@ import msgspec
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
-from exact_linucb.logs.block import PER_OPTION
+from exact_linucb.events.kinds import PER_OPTION
 from exact_linucb.logs.names import unknown
 from exact_linucb.reals.reading import Arithmetic
 
 Record = Any  # a struct with every field of `_fields`, None where it is absent
 
-_BY_OPTION = (*PER_OPTION, "rewards", "det")
+# The fields that version 1 of the format did not have. `ignore` switches off any of them.
+NEW_FIELDS = ("contexts", "shared", "alpha", "offsets", "weight", "score", "event")
+EVENT_FIELDS = ("arm", "arms", "factor", "lambda", "V", "b")
+EVENTS = ("publish", "discount", "restore", "reset", "add", "remove")
+
+_BY_OPTION = (*PER_OPTION, "rewards", "det", "alpha", "offsets")
+VECTOR_FIELDS = frozenset(("context", "contexts", "actions"))
 _MOST_FIELDS = 64
 _LONG_LINE = 10**6
 
@@ -37,8 +43,8 @@ def _fields(number: Any, reward: Any, arms: tuple[str, ...] = ()) -> dict[str, A
         "context": list[number],
         "actions": list[list[number]],
         "eligible": list[str | int],
-        "choice": str | int,
-        "reward": reward,
+        "choice": str | int | list[str | int],
+        "reward": reward if reward is Any else reward | list[reward],
         "rewards": list[reward] | dict[str, reward],
         "scores": by_option,
         "predicted": by_option,
@@ -49,6 +55,13 @@ def _fields(number: Any, reward: Any, arms: tuple[str, ...] = ()) -> dict[str, A
         "det": Any,
         "forced": bool,
         "id": str | int,
+        "contexts": list[list[number]] | dict[str, list[number]],
+        "shared": list[list[number]] | dict[str, list[number]],
+        "alpha": Any,
+        "offsets": list[reward] | dict[str, reward],
+        "weight": Any,
+        "score": Any,
+        "event": Any,  # the whole line, once it is known to be one of EVENTS
     }
 
 
@@ -56,11 +69,17 @@ NAMES = tuple(_fields(Any, Any))
 
 
 @lru_cache(maxsize=128)
-def _record_type(number: Any, reward: Any, extra: tuple[str, ...], arms: tuple[str, ...]) -> Any:
+def _record_type(
+    number: Any, reward: Any, extra: tuple[str, ...], arms: tuple[str, ...], off: tuple[str, ...]
+) -> Any:
+    """`extra` are the fields to skip. Those that are `off` are never filled in from a line."""
     types = _fields(number, reward, arms)
     fields = [(name, Any if t is Any else t | None, None) for name, t in types.items()]
     rename = {f"extra{i}": name for i, name in enumerate(extra)}
     fields += [(name, msgspec.Raw, None) for name in rename]
+    rename |= {name: f"{name} (switched off)" for name in off}
+    fields.append(("is_other_event", bool, False))
+    rename["is_other_event"] = "event (of another kind)"
     return msgspec.defstruct("Record", fields, rename=rename, forbid_unknown_fields=True, gc=False)
 
 
@@ -100,6 +119,8 @@ class Decoder:
         arms: Sequence[str] = (),
     ) -> None:
         self._understood = (*NAMES, *(ignore or ()))
+        self._off = tuple(name for name in NEW_FIELDS if name in (ignore or ()))
+        self._read = frozenset(NAMES) - {*self._off}
         self._pack = struct.Struct(f"{d}d").pack if d and arithmetic != "exact" else None
         self._types = float if self._pack else Any, float if arithmetic == "float64" else Any
         is_worth_it = self._pack and len(arms) <= _MOST_FIELDS and all(map(_is_plain, arms))
@@ -109,7 +130,8 @@ class Decoder:
 
     def _prepare(self) -> None:
         extra = tuple(filter(_is_plain, self.ignored))[:_MOST_FIELDS]
-        kind = _record_type(*self._types, extra, self._arms)
+        off = tuple(dict.fromkeys([*self._off, "event"]))  # an event's line takes the slow way
+        kind = _record_type(*self._types, extra, self._arms, off)
         self._quick = msgspec.json.Decoder(kind, float_hook=str).decode
 
     def from_line(self, line: bytes) -> Record:
@@ -121,11 +143,16 @@ class Decoder:
                 record.context = pack(*record.context)
             elif pack and record.actions:
                 record.actions = list(starmap(pack, record.actions))
+            elif pack and type(record.contexts) is list:
+                record.contexts = list(starmap(pack, record.contexts))
+            elif not (record.context or record.contexts or record.actions) and b'"event"' in line:
+                record = self.from_mapping(parse_object(line.decode()))
         except (msgspec.MsgspecError, RecursionError, UnicodeError, struct.error):
             # Strings for numbers, NaN, a new field, or a mistake that needs a good message.
             known = len(self.ignored)
             record = self.from_mapping(parse_object(line.decode()))
-            if self._arms and len(self.ignored) == known:  # perhaps not every arm is reported
+            is_explained = len(self.ignored) > known or b'"event"' in line
+            if self._arms and not is_explained:  # perhaps not every arm is reported
                 self._arms = ()
                 self._prepare()
         return record
@@ -133,27 +160,46 @@ class Decoder:
     def from_mapping(self, mapping: Any) -> Record:
         if not isinstance(mapping, Mapping):
             raise InputError(f"expected a mapping of fields, not {quoted(mapping)}")
-        names = [str(name) for name in mapping if name not in NAMES and name not in self.ignored]
-        if names and "algorithm" in names and not {"context", "actions"} & {*mapping}:
+        if "event" in self._read and is_event(mapping):
+            return _record_type(Any, Any, (), (), ())(event=_event(mapping))
+        # An `event` of another kind is a field like any unknown one.
+        read = self._read - {"event"}
+        names = [str(name) for name in mapping if name not in read and name not in self.ignored]
+        if names and "algorithm" in names and not VECTOR_FIELDS & {*mapping}:
             raise InputError("settings belong on the first line only: is this two logs in one?")
         if names:
-            unknown([name for name in names if name not in self._understood], NAMES)
+            unknown([name for name in names if name not in self._understood], NAMES, NEW_FIELDS)
             room = len(self.ignored) < _MOST_FIELDS
             self.ignored |= dict.fromkeys(names)
             if room:
                 self._prepare()
-        known = plain_fields({name: value for name, value in mapping.items() if name in NAMES})
+        known = plain_fields({name: value for name, value in mapping.items() if name in read})
         if known.get("forced") in (0, 1):
             known["forced"] = bool(known["forced"])
         for name in ("choice", "id"):
             if isinstance(known.get(name), float) and known[name].is_integer():
                 known[name] = int(known[name])
         try:
-            return msgspec.convert(known, _record_type(Any, Any, (), ()))
+            record = msgspec.convert(known, _record_type(Any, Any, (), (), ()))
         except msgspec.ValidationError as error:
             problem, _, path = str(error).partition(" - at `$.")
             problem = re.sub(r" \| null|`", "", problem)
             raise InputError(problem[0].lower() + problem[1:], path.rstrip("`")) from None
+        record.is_other_event = mapping.get("event") is not None
+        return record
+
+
+def is_event(line: Mapping[str, Any]) -> bool:
+    """Whether a line is one of EVENTS. A round or a reward may have an `event` of its own."""
+    event = line.get("event")
+    has_more = any(line.get(name) is not None for name in (*VECTOR_FIELDS, "reward"))
+    return isinstance(event, str) and event in EVENTS and not has_more
+
+
+def _event(line: Mapping[str, Any]) -> dict[str, Any]:
+    """An event's line. Other fields, such as a time, are skipped."""
+    unknown([str(name) for name in line if name != "event"], (*EVENT_FIELDS, "id"))
+    return plain_fields({name: x for name, x in line.items() if name in (*EVENT_FIELDS, "event")})
 
 
 def _is_plain(name: str) -> bool:

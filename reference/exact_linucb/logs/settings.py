@@ -3,22 +3,34 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
+from exact_linucb.events.arms import Arm, Arms
+from exact_linucb.events.variant import (
+    VARIANT_SETTINGS,
+    WITH_ARMS,
+    Algorithm,
+    Batch,
+    DiscountModels,
+    Variant,
+    checked_variant_setting,
+)
+from exact_linucb.logs.foreign import refuse_foreign_settings
 from exact_linucb.logs.names import unknown
-from exact_linucb.policies.algorithms import PARAMETERS, Algorithm, make_policy
+from exact_linucb.policies.algorithms import PARAMETERS, make_policy
 from exact_linucb.policies.core import LinUCB, checked_dimension
-from exact_linucb.policies.disjoint import Arms
 from exact_linucb.policies.ranking import Ties
-from exact_linucb.policies.selection import Arm
 from exact_linucb.policies.widths import admitted
+from exact_linucb.reals.arrays import exact_scalar
 from exact_linucb.reals.reading import Arithmetic, as_read, to_float, whole_number
 from exact_linucb.reals.text import exact_text
 
-VERSION = 1  # of the log format; a log that names none has this one
-_NUMBERS = ("alpha", "lam", "delta", "m2", "noise", "L")
+VERSION = 2  # of the log format. It adds names to version 1, so one reader serves both.
+NEW_SETTINGS = (*VARIANT_SETTINGS, "missing_reward", "shared_dimension")
+_NUMBERS = ("alpha", "lam", "delta", "m2", "noise", "L", "discount")
+_SHAPE = ("arms", "shared_dimension")
 _WORDS = {"algorithm": Algorithm, "ties": Ties, "arithmetic": Arithmetic}
 
 
@@ -40,25 +52,38 @@ class Settings:
     L: Fraction | None = None
     arms: tuple[Arm, ...] | None = None
     dimension: int | None = None
+    shared_dimension: int | None = None
+    intercept: bool | None = None
+    batch: Batch | None = None
+    discount: Fraction | None = None
+    discount_models: DiscountModels | None = None
+    discount_lambda: bool | None = None
+    window: int | None = None
+    missing_reward: Fraction | Literal["skip"] | None = None
     ties: Ties = "first"
     arithmetic: Arithmetic = "exact"
     decimals: int | None = None
     input_decimals: int | None = None
     tolerance: Fraction | None = None
-    ignore: tuple[str, ...] | None = None  # fields or columns that are no slip for a known one
+    ignore: tuple[str, ...] | None = None  # names to skip, although they look like known ones
     assumed: tuple[str, ...] = field(default=(), compare=False)  # settings left to their defaults
     ignored: tuple[str, ...] = field(default=(), compare=False)
+    version: int = field(default=1, compare=False)
 
     @staticmethod
     def read(given: Mapping[str, Any], arithmetic: Arithmetic = "exact") -> "Settings":
         """Check settings under their written names. `arms` may still be missing."""
-        ignored = unknown(given, NAMES)
+        skipped = [name for name in _checked("ignore", given.get("ignore")) or () if name in given]
+        skipped = [name for name in skipped if name in NEW_SETTINGS or name not in NAMES]
+        given = {name: value for name, value in given.items() if name not in skipped}
+        refuse_foreign_settings({name: x for name, x in given.items() if name not in NAMES})
+        ignored = [*skipped, *unknown(given, NAMES, quiet=NEW_SETTINGS)]
         values = {name: _checked(name, given.get(written(name))) for name in _FIELDS}
         values = {name: value for name, value in values.items() if value is not None}
-        if given.get("version") not in (None, VERSION):
-            raise InputError(f"this release reads version {VERSION} of the format", "version")
+        if given.get("version") not in (None, 1, VERSION):
+            raise InputError("this release reads versions 1 and 2 of the format", "version")
         if "algorithm" not in values:
-            raise InputError("is missing: give disjoint, self-normalized or shared", "algorithm")
+            raise InputError("is missing: give disjoint, hybrid, self-normalized or shared", "algorithm")
         used = PARAMETERS[values["algorithm"]]
         for name in _unused(values["algorithm"]) & values.keys():
             del values[name]
@@ -66,16 +91,30 @@ class Settings:
         for name in ("alpha", "delta", "m2"):
             if name in used and name not in values:
                 raise InputError(f"is missing: the {values['algorithm']} algorithm needs it", name)
-        optional = [name for name in (*used, "ties", "arithmetic") if name != "arms"]
+        optional = [name for name in (*used, "ties", "arithmetic") if name not in _SHAPE]
         assumed = tuple(written(name) for name in optional if name not in values)
         values.setdefault("arithmetic", arithmetic)
+        values["version"] = given.get("version") or 1
         settings = Settings(**values, assumed=assumed, ignored=tuple(sorted(ignored)))
-        settings.parameters()
+        numbers = settings.parameters()
+        variant = {name: numbers[name] for name in VARIANT_SETTINGS if name in numbers}
+        Variant(settings.algorithm, 1, **variant)  # refuses the combinations with no meaning
         return settings
+
+    @property
+    def has_arms(self) -> bool:
+        return self.algorithm in WITH_ARMS
+
+    @property
+    def new_names(self) -> list[str]:
+        """The settings given that version 1 of the format did not have."""
+        return [name for name in NEW_SETTINGS[:-1] if getattr(self, name) is not None]
 
     def parameters(self) -> dict[str, Any]:
         """The policy's keyword arguments, with numbers as the port read them."""
         values = {name: getattr(self, name) for name in (*PARAMETERS[self.algorithm], "L", "ties")}
+        variant = {name: getattr(self, name) for name in VARIANT_SETTINGS}
+        values |= {name: value for name, value in variant.items() if value is not None}
         for name in _NUMBERS:
             if values.get(name) is not None:
                 try:
@@ -88,7 +127,10 @@ class Settings:
     def policy(self, literal: bool = False) -> LinUCB:
         """A fresh policy. The dimension must be known."""
         parameters = self.parameters() | {"dimension": self.dimension}
-        return make_policy(self.algorithm, parameters, literal)
+        policy = make_policy(self.algorithm, parameters, literal)
+        if isinstance(self.missing_reward, Fraction):
+            policy.lowering.rewards.missing = as_read(self.missing_reward, self.arithmetic)
+        return policy
 
     def as_json(self) -> dict[str, Any]:
         """A first line that reads back as these settings."""
@@ -124,11 +166,26 @@ def _checked(name: str, value: Any) -> Any:
         if not isinstance(names, list | tuple) or not all(isinstance(x, str) for x in names):
             raise InputError("must be a list of names", name)
         return tuple(names)
-    if name == "dimension":
-        return checked_dimension(value)
+    if name.endswith("dimension"):
+        return checked_dimension(value, name)
+    if name in NEW_SETTINGS:
+        return _checked_new(name, value)
     if name.endswith("decimals"):
         return whole_number(value, name, 0, limits.PRINTED_DIGITS)
     return admitted(value, written(name))
+
+
+def _checked_new(name: str, value: Any) -> Any:
+    """A setting whose name a log of version 1 may have used for something else."""
+    try:
+        if name != "missing_reward":
+            return checked_variant_setting(name, value)
+        if isinstance(value, str) and value.strip().lower() == "skip":
+            return "skip"
+        return Fraction(exact_scalar(value, name))
+    except InputError as error:
+        error.problem += f". If it means something else here, --ignore {name}"
+        raise
 
 
 def _shortest(x: Fraction, arithmetic: Arithmetic) -> Fraction:

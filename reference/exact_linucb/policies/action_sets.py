@@ -3,33 +3,31 @@
 The score is convex in the action, so its maximum over a polytope is attained at a vertex.
 """
 
-from typing import Any
-
 import numpy as np
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
 from exact_linucb.kernel.linear import Vector
 from exact_linucb.policies.shared import View
-from exact_linucb.reals.arrays import exact_array, joined
+from exact_linucb.reals.arrays import Numbers, exact_array, fractions, joined
 
 
 class Polytope:
     """The convex hull of some points. A tie goes by their order."""
 
-    def __init__(self, vertices: Any) -> None:
+    def __init__(self, vertices: Numbers) -> None:
         self.vertices = exact_array(vertices, 2, "vertices")
         if not self.vertices.size:
             raise InputError("must not be empty", "vertices")
 
     def __call__(self, view: View) -> Vector:
-        return view.select(self.vertices).action
+        return list(fractions(self.vertices[view.select(self.vertices).index]))
 
 
 class Box(Polytope):
     """Every a with lower <= a <= upper. Its vertices are in lexicographic order."""
 
-    def __init__(self, lower: Any, upper: Any) -> None:
+    def __init__(self, lower: Numbers, upper: Numbers) -> None:
         least, most = exact_array(lower, 1, "lower"), exact_array(upper, 1, "upper")
         if len(least) != len(most) or not len(least) or (least > most).any():
             raise InputError("a box needs as many upper bounds as lower ones, and none below them")

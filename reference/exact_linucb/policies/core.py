@@ -1,137 +1,283 @@
-"""LinUCB, once: score every option, take the first maximizer, learn from the reward."""
+"""What every policy shares: it checks its input, lowers it to events, and follows those.
+
+    score = theta . a + width sqrt(a' W a) + offset
+
+The filter encloses each score, and exact arithmetic ranks the options that it cannot tell apart.
+"""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, Self, get_args
+from typing import ClassVar, Self, TypedDict, Unpack, get_args
 
 import numpy as np
 
 from exact_linucb import limits
-from exact_linucb.errors import InputError, quoted
+from exact_linucb.errors import InputError, counted, quoted
+from exact_linucb.events.arms import Arm, Arms
+from exact_linucb.events.block import Notice
+from exact_linucb.events.kinds import Change, Learn, Learns, Restore, Scale
+from exact_linucb.events.lowering import Lowering
+from exact_linucb.events.variant import (
+    VARIANT_SETTINGS,
+    Algorithm,
+    Batch,
+    DiscountModels,
+    Variant,
+    checked_discount,
+    checked_variant_setting,
+)
 from exact_linucb.files import PathLike, read_text, write_whole
-from exact_linucb.kernel.linear import dot
-from exact_linucb.policies.ranking import Ties, contenders, winner
-from exact_linucb.policies.selection import Arm, Certified, Selection
-from exact_linucb.policies.widths import Radius, Width, admitted
+from exact_linucb.filter.filter import OnlineFilter
+from exact_linucb.kernel.linear import ZERO
+from exact_linucb.policies.bound import past_bound
+from exact_linucb.policies.ranking import Ties
+from exact_linucb.policies.selection import Offer, Selection
+from exact_linucb.policies.widths import Radius, Width, admitted, float_radius
 from exact_linucb.reals.arrays import (
     Array,
-    Mask,
-    approximate,
+    Indices,
+    Numbers,
     exact_array,
+    exact_numbers,
     exact_scalar,
-    fractions,
+    filled,
+    joined,
+    stacked,
 )
-from exact_linucb.reals.reading import Number, to_float, whole_number
+from exact_linucb.reals.reading import Number, whole_number
 from exact_linucb.reals.text import exact_text
 from exact_linucb.ridge.models import Models
 
 
-def checked_dimension(dimension: Number) -> int:
-    return whole_number(dimension, "dimension", 1, limits.DIMENSION)
+class Keywords(TypedDict, total=False):
+    """What every policy's constructor takes, besides its algorithm's own settings."""
+
+    ties: Ties
+    L: Number | None
+    literal: bool
+    intercept: bool
+    batch: Batch
+    discount: Number
+    discount_models: DiscountModels
+    discount_lambda: bool
+    window: int | None
 
 
-@np.errstate(all="ignore")
-def past_bound(A: Array, L: Fraction) -> int | None:
-    """The first row of A that is longer than L, if there is one."""
-    x, bound = approximate(A), to_float(L * L)
-    clearly_within = np.vecdot(x, x) + 2.0**-1000 < min(bound, 2.0**1000) * (1 - 2.0**-40)
-    for i in np.flatnonzero(~clearly_within).tolist():
-        a = fractions(A[i]).tolist()
-        if dot(a, a) > L * L:
-            return int(i)
-    return None
+def checked_dimension(dimension: Number, field: str = "dimension") -> int:
+    return whole_number(dimension, field, 1, limits.DIMENSION)
+
+
+def make_models(d: int, lam: Fraction, width: Width, literal: bool, may_round: bool) -> Models:
+    """Untrained models for a policy or an audit."""
+    least = width.least_determinant if isinstance(width, Radius) else ZERO
+    return Models(d, lam, literal=literal, may_round=may_round, least_determinant=least)
 
 
 class LinUCB:
-    """What the three algorithms share. Either each model scores one vector, or one scores each."""
+    """The base of the four policies."""
 
-    algorithm: ClassVar[str]
+    algorithm: ClassVar[Algorithm]
 
     def __init__(
         self,
-        arms: Sequence[Arm] | None,
-        dimension: int,
+        arms: Arms | None,
+        dimension: Number,
         width: Width,
         lam: Number,
-        ties: Ties,
-        L: Number | None,
-        literal: bool,
+        shared_dimension: int = 0,
+        **keywords: Unpack[Keywords],
     ) -> None:
-        if ties not in get_args(Ties):
-            raise InputError(f"must be first, last or any, not {quoted(ties)}", "ties")
+        if unknown := keywords.keys() - Keywords.__annotations__.keys():
+            raise TypeError(f"{type(self).__name__} has no setting {min(unknown)!r}")
+        self.ties: Ties = keywords.get("ties", "first")
+        if self.ties not in get_args(Ties):
+            raise InputError(f"must be first, last or any, not {quoted(self.ties)}", "ties")
         self.dimension, self.lam = checked_dimension(dimension), admitted(lam, "lambda")
-        self.width, self.ties, self.literal = width, ties, literal
-        self.L = None if L is None else admitted(L, "L")
-        self._arms, count = arms, len(arms) if arms else 1
-        limits.check("arms x dimension^2", count * self.dimension**2, limits.STATE_NUMBERS)
-        self.models = Models(count, self.dimension, self.lam, literal, isinstance(width, Radius))
-
-    @property
-    def is_greedy(self) -> bool:
-        return not isinstance(self.width, Radius) and self.width.alpha == 0
+        self.width, self.literal = width, keywords.get("literal", False)
+        self.L = None if keywords.get("L") is None else admitted(keywords["L"], "L")
+        given = {
+            name: checked_variant_setting(name, value)
+            for name, value in keywords.items()
+            if name in VARIANT_SETTINGS
+        }
+        self.variant = Variant(self.algorithm, self.dimension, shared_dimension, **given)  # type: ignore[arg-type]
+        self.lowering = Lowering(self.variant, arms, ZERO if isinstance(width, Radius) else width.alpha)
+        self.models = make_models(self.lowering.dimension, self.lam, width, self.literal, False)
+        self._filter: OnlineFilter | None = None
+        self._usual: Offer | None = None  # the last offer of every arm, or of so many actions
 
     def copy(self) -> Self:
         """A policy in the same state that learns on its own."""
-        twin = copy.copy(self)
-        twin.models = self.models.copy()
-        return twin
+        other = copy.copy(self)
+        other.lowering, other.models, other._filter = self.lowering.copy(), self.models.copy(), None
+        return other
 
-    def _features(self, values: Any, ndim: int, field: str) -> Array:
-        """A user's vector or vectors as rows, checked."""
+    # Checking a user's input
+
+    def _vectors(self, values: Numbers, ndim: int, field: str, d: int | None = None) -> Array:
+        """A user's vector or vectors as rows, checked. Only contexts and actions are held to L."""
         A = exact_array(values, ndim, field)
         A = A if ndim == 2 else A[None]
-        if A.shape[1] != self.dimension:
-            problem = f"has {A.shape[1]} features, but the dimension is {self.dimension}"
+        if A.shape[1] != (d or self.dimension):
+            problem = f"has {A.shape[1]} features, but the dimension is {d or self.dimension}"
             raise InputError(problem if A.size or ndim == 1 else "must not be empty", field)
-        if self.L is not None and past_bound(A, self.L) is not None:
-            raise InputError(f"is longer than the feature bound L = {exact_text(self.L)}", field)
+        if self.L is not None and d is None:
+            is_float32 = getattr(values, "dtype", None) == np.float32
+            if past_bound(A, self.L, is_float32) is not None:
+                raise InputError(f"is longer than the feature bound L = {exact_text(self.L)}", field)
         return A
 
-    @np.errstate(all="ignore")
-    def consider(self, A: Array, offered: Mask | None = None) -> Selection:
-        """Select among options that are already checked. Nothing changes."""
-        ridges = tuple(self.models.ridges)
-        certified = self._certify(A)
-        selection = Selection(ridges, A, offered, self.width, self._arms, certified)
-        if certified:
-            best = contenders(certified.lower, certified.upper, offered)
+    def _by_option(self, values: Numbers, positions: Indices, field: str) -> list[Numbers]:
+        """The items for these positions, from a dict by arm or a list with one for each option."""
+        arms = self.lowering.arms
+        if isinstance(values, Mapping) and arms is not None:
+            given = {arms.position(arm, field): x for arm, x in values.items()}
+            if missing := [k for k in positions.tolist() if k not in given]:
+                raise InputError(f"has none for {quoted(arms.names[missing[0]])}", field)
+            return [given[k] for k in positions.tolist()]
+        count = len(positions) if arms is None else len(arms)
+        values = values.tolist() if isinstance(values, np.ndarray) else values
+        if isinstance(values, str) or not isinstance(values, Sequence):
+            raise InputError("expected one for each option, as a list", field)
+        if len(values) != count:
+            raise InputError(f"expected one for each option, {count} in all", field)
+        return [values[k] for k in positions.tolist()]
+
+    # Choosing
+
+    def _select(
+        self,
+        vectors: Array,
+        positions: Indices | None,
+        alpha: Numbers | None = None,
+        offsets: Numbers | None = None,
+    ) -> Selection:
+        """Select among some positions, or all. There is one vector for all, or one for each."""
+        lowering, usual = self.lowering, self._usual
+        count = len(vectors) if lowering.arms is None else len(lowering.models)
+        is_usual = positions is None and usual is not None and len(usual.vectors) == len(vectors)
+        if usual is None or not is_usual:
+            at = np.arange(count) if positions is None else positions
+            rows = np.arange(len(at)) if len(vectors) > 1 else np.zeros(len(at), np.intp)
+            numbers = filled(len(at), lowering.alpha), filled(len(at), 0.0)
+            usual = Offer(at, lowering.models_of(at), rows, vectors, *numbers)
+            self._usual = usual if positions is None else self._usual
+        at, models, rows, _, alphas, added = usual
+        vectors, rows = lowering.model_vectors(vectors, rows, at)
+        if alpha is not None:
+            if isinstance(self.width, Radius):
+                raise InputError("is not a setting of self-normalized: its width is the radius", "alpha")
+            is_one = not isinstance(alpha, Mapping) and np.ndim(alpha) == 0
+            each = [alpha] * len(at) if is_one else self._by_option(alpha, at, "alpha")
+            alphas = exact_numbers([admitted(x, "alpha") for x in each])
+        if offsets is not None:
+            added = exact_array(self._by_option(offsets, at, "offsets"), 1, "offsets")
+        return self.consider(Offer(at, models, rows, vectors, alphas, added))
+
+    def consider(self, offer: Offer) -> Selection:
+        """Select among options that are already checked and lowered. Nothing changes."""
+        filtered = None
+        if not self.literal:
+            if self._filter is None:
+                self._filter = OnlineFilter(self.models.d, self.lam, float_radius(self.width))
+            filtered = self._filter.enclose(self.models, *offer[1:])
+        ridges = list(map(self.models.__getitem__, offer.models.tolist()))
+        arms = None if self.lowering.arms is None else self.lowering.arms.names
+        return Selection(offer, ridges, self.width, arms, self.ties, filtered)
+
+    # Learning
+
+    def _update(self, position: int, vector: Array, reward: Number, weight: Number) -> None:
+        """Learn from one row that is already checked."""
+        X = exact_scalar(reward, "reward")
+        w = 1.0 if type(weight) is int and weight == 1 else admitted(weight, "weight")
+        lowering, model = self.lowering, self.lowering.models.item(position)
+        if self.variant.intercept or self.variant.shared_dimension:
+            vector, _ = lowering.model_vectors(vector, np.zeros(1, np.intp), np.array([position]))
+        self.follow(lowering.schedule.add(Learn(model, vector[0], X, w)))
+
+    def _update_many(
+        self, positions: Indices, vectors: Array, rewards: Numbers, weights: Numbers | None
+    ) -> None:
+        """Learn from rows that are already checked, in order."""
+        X = exact_array(rewards, 1, "rewards")
+        w = np.ones(len(X)) if weights is None else exact_array(weights, 1, "weights")
+        for field, numbers in ("arms", positions), ("rewards", X), ("weights", w):
+            if len(numbers) != len(vectors):
+                problem = f"there are {counted(len(vectors), 'vector')}, and {len(numbers):,} of these"
+                raise InputError(problem, field)
+        if (w < 0).any():
+            raise InputError("must not be negative", "weights")
+        lowering = self.lowering
+        vectors, _ = lowering.model_vectors(vectors, np.arange(len(X)), positions)
+        updates = Learns(lowering.models_of(positions), vectors, X, w, np.zeros(len(X), np.intp))
+        if lowering.schedule.is_plain:
+            self._filter = None
+            self.models.learn(updates)
         else:
-            best = np.ones(len(ridges) * len(A), bool) if offered is None else offered.copy()
-        if np.count_nonzero(best) > 1 and (self.literal or not self._all_twins(A, best)):
-            open_options = np.flatnonzero(best)
-            p, v = selection.moments(open_options.tolist())
-            best[:] = False
-            best[open_options[self.width.maximizers(p, v, ridges[0])]] = True
-        selection.maximizers, selection.index = best, int(winner(best, self.ties))
-        return selection
+            for update in updates.each():
+                self.follow(lowering.schedule.add(update))
 
-    def _certify(self, A: Array) -> Certified | None:
-        if not (filter := self.models.filter):
-            return None
-        estimate, growth = filter.estimate(approximate(A)), filter.growth
-        lower, upper = estimate.scores(*self.width.enclose(*growth))
-        return Certified(lower.ravel(), upper.ravel(), estimate, growth)
+    def follow(self, changes: Iterable[Change]) -> None:
+        """Follow events that the lowering gave."""
+        if self.models.d != self.lowering.dimension:
+            self.models.widen(self.lowering.dimension)
+            self._filter = None
+        for change in changes:
+            if isinstance(change, Learn):
+                self._learn(change)
+            elif isinstance(change, Scale):
+                if self._filter is not None:
+                    self._filter.scale(self.models, change)
+                self.models.scale(change)
+            else:
+                self.models.restore(change)
+                if self._filter is not None:
+                    self._filter.forget(change.model)
 
-    def _all_twins(self, A: Array, options: Mask) -> bool:
-        state, first = np.arange(len(self.models.ridges))[None], options.argmax(0, keepdims=True)
-        twins = self.models.lineage.twins(state, A[None], first, self.is_greedy)
-        return bool(twins[0, options].all())
+    def _learn(self, event: Learn) -> None:
+        k, a, X, w, _ = event
+        d = self.models.d
+        if len(a) == d and a.dtype != object and isinstance(X, float):
+            row = np.empty((1, d + 1))
+            row[0, :d], row[0, d] = a, X
+        else:
+            row = joined([stacked([a], d), exact_numbers([X])[None]], axis=1)
+        self.models.check_room(k)
+        if self._filter is not None:
+            self._filter.learn(self.models, event, row[0, :d])
+        self.models.update(k, row, None if w == 1 else exact_numbers([w]))
 
-    def learn(self, model: int, a: Array, X: Fraction | float) -> None:
-        """Learn from an action and reward that are already checked."""
-        floats = a.dtype != object and isinstance(X, float)
-        row = np.empty((1, self.dimension + 1), float if floats else object)
-        row[0, :-1], row[0, -1] = a, X
-        self.models.update(model, row if floats else fractions(row))
+    def _notice(self, notice: Notice) -> None:
+        self._usual = None
+        self.follow(self.lowering.follow(notice))
 
-    def _update(self, model: int, features: Any, reward: Number, field: str) -> None:
-        self.learn(model, self._features(features, 1, field)[0], exact_scalar(reward, "reward"))
+    def publish(self) -> None:
+        """Learn the updates that wait, if there are any, as one batch."""
+        self._notice(Notice(0, "publish"))
 
-    def restore_model(self, model: int, V: Any, b: Any, updates: int) -> None:
-        exact_V, exact_b = fractions(exact_array(V, 2, "V")), fractions(exact_array(b, 1, "b"))
+    def apply_discount(
+        self, factor: Number, arms: Sequence[Arm] | None = None, with_lambda: bool = False
+    ) -> None:
+        """Multiply b and V - lambda I, or with lambda the whole of V, by the factor, now."""
+        if isinstance(arms, str):
+            raise InputError("must be a list of arms", "arms")
+        self._notice(Notice(0, "discount", arms, checked_discount(factor, "factor"), with_lambda))
+
+    def reset(self, arm: Arm | None = None) -> None:
+        """Make this arm's model, or every model, untrained again."""
+        self._notice(Notice(0, "reset", None if arm is None else [arm]))
+
+    def _restore(self, arm: Arm | None, V: Numbers, b: Numbers, updates: int) -> None:
+        given = exact_array(V, 2, "V"), exact_array(b, 1, "b")
         n = whole_number(updates, "updates", 0, 2**53)
-        self.models.restore(model, exact_V.tolist(), exact_b.tolist(), n)
+        arms = None if arm is None else [arm]
+        (event,) = self.lowering.follow(Notice(0, "restore", arms, V=given[0], b=given[1]))
+        assert isinstance(event, Restore)
+        self.follow([event._replace(updates=n)])
+
+    # Snapshots
 
     def to_json(self) -> str:
         """The settings and the state, with nothing lost."""

@@ -1,72 +1,60 @@
-"""Specification 1: one model for each arm, one context a round, a fixed alpha."""
+"""Specification 1, and Li et al.'s algorithm 1: a model for each arm, and a fixed alpha."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from itertools import islice
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from exact_linucb import limits
-from exact_linucb.errors import InputError, quoted
+from exact_linucb.errors import InputError
+from exact_linucb.events.arms import Arm, Arms
+from exact_linucb.events.block import Notice
 from exact_linucb.kernel.linear import Matrix, Vector
-from exact_linucb.policies.core import LinUCB
+from exact_linucb.policies.core import Keywords, LinUCB
 from exact_linucb.policies.model import Model
-from exact_linucb.policies.ranking import Ties
-from exact_linucb.policies.selection import Arm, Selection
+from exact_linucb.policies.selection import Selection
 from exact_linucb.policies.widths import FixedWidth
-from exact_linucb.reals.arrays import Mask
+from exact_linucb.reals.arrays import Array, Indices, Numbers
 from exact_linucb.reals.reading import Number
 
 
-class Arms:
-    """Arms in their order. JSON's keys are text, so the arm 1 is also called "1"."""
+class PolicyWithArms(LinUCB):
+    """What `disjoint` and `hybrid` share."""
 
-    def __init__(self, names: Iterable[Arm]) -> None:
-        if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
-            raise InputError("must be a list of names, in order", "arms")
-        listed = [_plain(name) for name in islice(names, limits.OPTIONS + 1)]
-        limits.check("the number of arms", len(listed), limits.OPTIONS)
-        if not listed:
-            raise InputError("must not be empty", "arms")
-        for name in listed:
-            if type(name) not in (str, int) or (type(name) is int and abs(name) > 2**128):
-                raise InputError(f"{quoted(name)} is not a string or an integer", "arms")
-        self.names: tuple[Arm, ...] = tuple(listed)
-        self.keys = tuple(map(str, listed))
-        repeated, times = Counter(self.keys).most_common(1)[0]
-        if times > 1:
-            raise InputError(f"{quoted(repeated)} is listed twice", "arms")
-        self.positions: dict[Arm, int] = {name: k for k, name in enumerate(self.keys)}
-        self.positions |= {name: k for k, name in enumerate(listed)}
+    @property
+    def _arms(self) -> Arms:
+        assert self.lowering.arms is not None
+        return self.lowering.arms
 
-    def position(self, arm: Arm, field: str) -> int:
-        if (name := _plain(arm)) is not None and type(name) in (str, int):
-            key = str(name) if type(name) is int and abs(name) <= 2**128 else name
-            if key in self.positions:
-                return self.positions[key]
-        raise InputError(f"{quoted(arm)} is not one of the arms {quoted(list(self.names))}", field)
+    @property
+    def arms(self) -> tuple[Arm, ...]:
+        return self._arms.names
 
-    def mask(self, eligible: Iterable[Arm]) -> Mask:
-        if isinstance(eligible, str) or not isinstance(eligible, Iterable):
-            raise InputError("must be a list of arms", "eligible")
-        offered = np.zeros(len(self.names), bool)
-        positions = [self.position(arm, "eligible") for arm in eligible]
-        offered[positions] = True
-        is_0_or_1 = {self.keys[k] for k in positions} <= {"0", "1"}
-        if is_0_or_1 and len(positions) == len(offered) and not offered.all():
-            raise InputError("must name the arms, and this looks like a mask", "eligible")
-        if not offered.any():
-            raise InputError("must not be empty", "eligible")
-        return offered
+    def add_arm(self, arm: Arm) -> None:
+        """A new, untrained arm, last in order."""
+        self._notice(Notice(0, "add", [arm]))
+
+    def _offered(self, eligible: Iterable[Arm] | None, vectors: Numbers) -> Indices | None:
+        """The eligible arms' positions. By default they are all, or those that have a vector."""
+        if eligible is None and isinstance(vectors, Mapping):
+            eligible = list(vectors)
+        return None if eligible is None else np.array(self._arms.offered(eligible))
+
+    def _by_arm(self, values: Numbers, at: Indices | None, field: str, d: int | None = None) -> Array:
+        """The offered arms' vectors, from a dict by arm or a list in the order of the arms."""
+        at = np.arange(len(self._arms)) if at is None else at
+        if isinstance(values, np.ndarray) and values.ndim == 2 and len(values) == len(self._arms):
+            return self._vectors(values[at], 2, field, d)
+        return self._vectors(self._by_option(values, at, field), 2, field, d)
+
+    def _positions(self, arms: Iterable[Arm]) -> Indices:
+        if isinstance(arms, str) or not isinstance(arms, Iterable):
+            raise InputError("must be a list with an arm for each update", "arms")
+        listed = arms.tolist() if isinstance(arms, np.ndarray) else arms
+        return np.array([self._arms.position(arm, "arms") for arm in listed], dtype=np.intp)
 
 
-def _plain(name: Any) -> Any:
-    return name.item() if isinstance(name, np.generic) else name
-
-
-class DisjointLinUCB(LinUCB):
+class DisjointLinUCB(PolicyWithArms):
     """score = theta . x + alpha sqrt(x' W x), where theta and W are the arm's own."""
 
     algorithm = "disjoint"
@@ -77,30 +65,55 @@ class DisjointLinUCB(LinUCB):
         dimension: int,
         alpha: Number,
         lam: Number = 1,
-        *,
-        ties: Ties = "first",
-        L: Number | None = None,
-        literal: bool = False,
+        **keywords: Unpack[Keywords],
     ) -> None:
-        self._lookup, width = Arms(arms), FixedWidth(alpha)
-        self.arms, self.alpha = self._lookup.names, width.alpha
-        super().__init__(self.arms, dimension, width, lam, ties, L, literal)
+        lookup, width = Arms(arms), FixedWidth(alpha)
+        self.alpha = width.alpha
+        super().__init__(lookup, dimension, width, lam, 0, **keywords)
 
-    def select(self, context: Any, eligible: Iterable[Arm] | None = None) -> Selection:
-        """The arm with the highest score. Nothing changes."""
-        offered = None if eligible is None else self._lookup.mask(eligible)
-        return self.consider(self._features(context, 1, "context"), offered)
+    def select(
+        self,
+        context: Numbers | None = None,
+        eligible: Iterable[Arm] | None = None,
+        *,
+        contexts: Numbers | None = None,
+        alpha: Numbers | None = None,
+        offsets: Numbers | None = None,
+    ) -> Selection:
+        """The arm with the highest score, on one context or on one for each arm. Nothing changes."""
+        at = self._offered(eligible, contexts)
+        if contexts is None:
+            return self._select(self._vectors(context, 1, "context"), at, alpha, offsets)
+        if context is not None:
+            raise InputError("give either context or contexts", "contexts")
+        return self._select(self._by_arm(contexts, at, "contexts"), at, alpha, offsets)
 
-    def update(self, arm: Arm, context: Any, reward: Number) -> None:
-        """V += x x' and b += reward x, for this arm alone."""
-        self._update(self._lookup.position(arm, "arm"), context, reward, "context")
+    def update(self, arm: Arm, context: Numbers, reward: Number, weight: Number = 1) -> None:
+        """V += weight x x' and b += weight reward x, for this arm alone."""
+        position = self._arms.position(arm, "arm")
+        self._update(position, self._vectors(context, 1, "context"), reward, weight)
 
-    def restore(self, arm: Arm, V: Any, b: Any, updates: int = 0) -> None:
-        """Put an arm in a given state. One that no updates lead to is refused."""
-        self.restore_model(self._lookup.position(arm, "arm"), V, b, updates)
+    def update_many(
+        self,
+        arms: Iterable[Arm],
+        contexts: Numbers,
+        rewards: Numbers,
+        weights: Numbers | None = None,
+    ) -> None:
+        """As `update` for each row of `contexts` in turn."""
+        vectors = self._vectors(contexts, 2, "contexts")
+        self._update_many(self._positions(arms), vectors, rewards, weights)
+
+    def remove_arm(self, arm: Arm) -> None:
+        """The arm and its model are gone."""
+        self._notice(Notice(0, "remove", [arm]))
+
+    def restore(self, arm: Arm, V: Numbers, b: Numbers, updates: int = 0) -> None:
+        """Put an arm in a given state. V must be symmetric and positive definite."""
+        self._restore(self.arms[self._arms.position(arm, "arm")], V, b, updates)
 
     def model(self, arm: Arm) -> Model:
-        return Model(self.models.ridges[self._lookup.position(arm, "arm")])
+        return Model(self.models[self.lowering.models.item(self._arms.position(arm, "arm"))])
 
     @property
     def V(self) -> dict[Arm, Matrix]:

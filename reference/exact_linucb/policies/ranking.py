@@ -1,23 +1,22 @@
-"""Who can still win, and who wins a tie. Rounds are the leading axes, options the last."""
+"""Who can still win, and who wins a tie."""
 
-from typing import Any, Literal
-
-import numpy as np
-
-from exact_linucb.reals.arrays import Floats, Mask
+import math
+from collections.abc import Sequence
+from typing import Literal
 
 Ties = Literal["first", "last", "any"]
 
 
-def contenders(lower: Floats, upper: Floats, offered: Mask | None) -> Mask:
-    """The options that the bounds on their scores do not rule out. A NaN rules nothing out."""
-    if offered is None:
-        return ~(upper < np.maximum.reduce(lower, -1, keepdims=True))
-    return offered & contenders(np.where(offered, lower, -np.inf), upper, None)
+def contenders(scores: Sequence[float], errors: Sequence[float]) -> list[int]:
+    """The options that their enclosures do not rule out. A NaN rules nothing out.
+
+    Each error has room for the rounding of the one sum or difference that it is used in here.
+    """
+    lowers = [x - error for x, error in zip(scores, errors, strict=True)]
+    reach = max([x for x in lowers if x < math.inf], default=-math.inf)
+    return [j for j, error in enumerate(errors) if not scores[j] + error < reach]
 
 
-def winner(maximizers: Mask, ties: Ties) -> Any:
+def winner(maximizers: Sequence[int], ties: Ties) -> int:
     """The maximizer that the tie rule names. Where any will do, the reference takes the first."""
-    if ties == "last":
-        return maximizers.shape[-1] - 1 - maximizers[..., ::-1].argmax(-1)
-    return maximizers.argmax(-1)
+    return maximizers[-1] if ties == "last" else maximizers[0]

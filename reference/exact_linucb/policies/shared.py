@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable, Sized
 from fractions import Fraction
 from itertools import islice, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
+
+import numpy as np
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
+from exact_linucb.events.variant import checked_flag
 from exact_linucb.kernel.linear import Matrix, Vector
-from exact_linucb.policies.core import LinUCB, checked_dimension
+from exact_linucb.policies.core import Keywords, LinUCB, checked_dimension
 from exact_linucb.policies.model import Model
-from exact_linucb.policies.ranking import Ties
 from exact_linucb.policies.selection import Score, Selection
 from exact_linucb.policies.widths import FixedWidth, Radius
-from exact_linucb.reals.arrays import exact_scalar
+from exact_linucb.reals.arrays import Numbers, exact_scalar
 from exact_linucb.reals.reading import Number, whole_number
 from exact_linucb.reals.real import Real
 from exact_linucb.ridge.state import Ridge
@@ -23,7 +25,7 @@ class View(Model):
     """What a selector may know: the state before the reward, and the exact score."""
 
     def __init__(self, policy: "OneModelLinUCB") -> None:
-        super().__init__(policy.models.ridges[0])
+        super().__init__(policy.models[0])
         self._policy = policy.copy()
 
     @property
@@ -35,15 +37,15 @@ class View(Model):
     def beta(self) -> Real:
         return self.radius * self.radius
 
-    def score(self, action: Any) -> Score:
+    def score(self, action: Numbers) -> Score:
         return self.select([action]).score(0)
 
-    def select(self, actions: Any) -> Selection:
+    def select(self, actions: Numbers) -> Selection:
         """The policy's own choice among finitely many actions."""
         return self._policy.select(actions)
 
 
-Selector = Callable[[View], Any]
+Selector = Callable[[View], Numbers]
 
 
 class Run(NamedTuple):
@@ -58,31 +60,44 @@ class Run(NamedTuple):
 class OneModelLinUCB(LinUCB, Model):
     @property
     def _ridge(self) -> Ridge:  # type: ignore[override]
-        return self.models.ridges[0]
+        return self.models[0]
 
-    def select(self, actions: Any | Selector) -> Selection:
+    def select(
+        self,
+        actions: Numbers | Selector,
+        *,
+        alpha: Numbers | None = None,
+        offsets: Numbers | None = None,
+    ) -> Selection:
         """The action with the highest score. Nothing changes.
 
         A compact set is given as its selector, which is called once. The selection then holds one
         action, the one that the selector returned.
         """
         if callable(actions):
-            return self.consider(self._features(actions(View(self)), 1, "the selector's action"))
-        if isinstance(actions, Sized) and getattr(actions, "ndim", 1) > 0:
-            limits.check("the number of actions", len(actions), limits.OPTIONS)
-        return self.consider(self._features(actions, 2, "actions"))
+            vectors = self._vectors(actions(View(self)), 1, "the selector's action")
+        else:
+            if isinstance(actions, Sized) and getattr(actions, "ndim", 1) > 0:
+                limits.check("the number of actions", len(actions), limits.OPTIONS)
+            vectors = self._vectors(actions, 2, "actions")
+        return self._select(vectors, None, alpha, offsets)
 
-    def update(self, action: Any, reward: Number) -> None:
-        """V += A A' and b += A X."""
-        self._update(0, action, reward, "action")
+    def update(self, action: Numbers, reward: Number, weight: Number = 1) -> None:
+        """V += weight A A' and b += weight A X."""
+        self._update(0, self._vectors(action, 1, "action"), reward, weight)
 
-    def restore(self, V: Any, b: Any, updates: int = 0) -> None:
-        """Take a given state. One that no updates lead to is refused."""
-        self.restore_model(0, V, b, updates)
+    def update_many(self, actions: Numbers, rewards: Numbers, weights: Numbers | None = None) -> None:
+        """As `update` for each row of `actions` in turn."""
+        vectors = self._vectors(actions, 2, "actions")
+        self._update_many(np.zeros(len(vectors), np.intp), vectors, rewards, weights)
+
+    def restore(self, V: Numbers, b: Numbers, updates: int = 0) -> None:
+        """Take a given state. V must be symmetric and positive definite."""
+        self._restore(None, V, b, updates)
 
     def run(
         self,
-        action_sets: Iterable[Any | Selector] | Selector,
+        action_sets: Iterable[Numbers | Selector] | Selector,
         reward: Callable[[int, Vector], Number],
         horizon: int | None = None,
     ) -> Run:
@@ -92,17 +107,17 @@ class OneModelLinUCB(LinUCB, Model):
             if horizon is None:
                 raise InputError("is missing: one action set for all rounds needs it", "horizon")
             action_sets = repeat(action_sets)
-        before, sequence = self.models.copy(), []
+        before, sequence = self.copy(), []
         try:
             for t, actions in enumerate(islice(action_sets, horizon), start=1):
-                A = self.select(actions).action
+                A = self.select(actions).action[: self.dimension]  # without the intercept
                 X = Fraction(exact_scalar(reward(t, list(A)), "reward"))
                 self.update(A, X)
                 sequence.append((A, X))
             if horizon and len(sequence) < horizon:
                 raise InputError(f"there are only {len(sequence)} action sets", "horizon")
         except InputError:
-            self.models = before
+            vars(self).update(vars(before))
             raise
         return Run(sequence, self.V, self.b, self.theta)
 
@@ -117,14 +132,11 @@ class SharedLinUCB(OneModelLinUCB):
         dimension: int,
         alpha: Number,
         lam: Number = 1,
-        *,
-        ties: Ties = "first",
-        L: Number | None = None,
-        literal: bool = False,
+        **keywords: Unpack[Keywords],
     ) -> None:
         width = FixedWidth(alpha)
         self.alpha = width.alpha
-        super().__init__(None, dimension, width, lam, ties, L, literal)
+        super().__init__(None, dimension, width, lam, 0, **keywords)
 
 
 class SelfNormalizedLinUCB(OneModelLinUCB):
@@ -141,13 +153,12 @@ class SelfNormalizedLinUCB(OneModelLinUCB):
         delta: Number,
         m2: Number,
         noise: Number = 1,
-        ties: Ties = "first",
-        L: Number | None = None,
-        literal: bool = False,
+        **keywords: Unpack[Keywords],
     ) -> None:
-        width = Radius(checked_dimension(dimension), lam, delta, m2, noise)
+        intercept = checked_flag(keywords.get("intercept", False), "intercept")
+        width = Radius(checked_dimension(dimension) + intercept, lam, delta, m2, noise)
         self.delta, self.m2, self.noise = width.delta, width.m2, width.noise
-        super().__init__(None, dimension, width, lam, ties, L, literal)
+        super().__init__(None, dimension, width, lam, 0, **keywords)
 
     @property
     def rho(self) -> Real:

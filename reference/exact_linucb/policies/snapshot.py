@@ -1,18 +1,31 @@
-"""A policy as versioned JSON. W, D and theta follow from V and b, so they are not stored."""
+"""A policy as versioned JSON. W, D and theta follow from V and b, so they are not stored.
 
+Version 2 adds to version 1 only what may be left out, so one reader serves both.
+"""
+
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal
 
 import msgspec
+import numpy as np
 
+from exact_linucb import limits
 from exact_linucb.errors import InputError
-from exact_linucb.policies.algorithms import PARAMETERS, Algorithm, make_policy
+from exact_linucb.events.kinds import EVERY_MODEL, Learn, Restore
+from exact_linucb.events.variant import VARIANT_SETTINGS, Algorithm, Batch, DiscountModels
+from exact_linucb.policies.algorithms import PARAMETERS, make_policy
 from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.ranking import Ties
-from exact_linucb.reals.reading import stored_number
+from exact_linucb.policies.widths import admitted
+from exact_linucb.reals.arrays import Array, Exact, exact_array
+from exact_linucb.reals.reading import stored_number, whole_number
 from exact_linucb.reals.text import fraction_text
+from exact_linucb.ridge.admissible import check_state
+from exact_linucb.ridge.state import Ridge
 
-VERSION = 1
+VERSION = 2
+_NUMBERS = ("alpha", "lam", "delta", "m2", "noise", "L", "discount")
 
 
 class _Stamp(msgspec.Struct):
@@ -20,15 +33,28 @@ class _Stamp(msgspec.Struct):
     version: int
 
 
-class _Model(msgspec.Struct, forbid_unknown_fields=True):
+class StoredModel(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """`energy` is the weighted sum of the squared rewards."""
+
     V: list[list[str]]
     b: list[str]
     updates: int
+    energy: str | None = None
+
+
+class StoredUpdate(msgspec.Struct, forbid_unknown_fields=True):
+    """`model` is a place among the snapshot's models, or None if its arm is gone."""
+
+    model: int | None
+    a: list[str]
+    reward: str
+    weight: str
 
 
 class _Snapshot(_Stamp, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     algorithm: Algorithm
     dimension: int
+    shared_dimension: int | None = None
     ties: Ties
     alpha: str | None = None
     lam: str = msgspec.field(name="lambda")
@@ -37,39 +63,116 @@ class _Snapshot(_Stamp, forbid_unknown_fields=True, omit_defaults=True, kw_only=
     noise: str | None = None
     L: str | None = None
     arms: tuple[str | int, ...] | None = None
-    models: list[_Model]
+    intercept: bool = False
+    batch: Batch = 1
+    discount: str | None = None
+    discount_models: DiscountModels = "all"
+    discount_lambda: bool = False
+    window: int | None = None
+    models: list[StoredModel | None]  # None is untrained
+    waiting: list[StoredUpdate] | None = None  # for the next batch
+    remembered: list[StoredUpdate] | None = None  # within the window
+
+
+def _texts(numbers: Iterable[Exact]) -> list[str]:
+    return [fraction_text(Fraction(x)) for x in numbers]
+
+
+def _numbers(texts: list[str], field: str) -> list[Fraction]:
+    return [stored_number(x, field) for x in texts]
+
+
+def _model_numbers(policy: LinUCB) -> list[int]:
+    """The models in the order of the arms, or the only one."""
+    return list(dict.fromkeys(policy.lowering.models.tolist()))
+
+
+def _stored_model(ridge: Ridge) -> StoredModel:
+    V = [_texts(row) for row in ridge.V]
+    return StoredModel(V, _texts(ridge.b), ridge.n, fraction_text(ridge.energy))
 
 
 def encode(policy: LinUCB) -> str:
     values = {name: getattr(policy, name) for name in (*PARAMETERS[policy.algorithm], "L")}
+    values |= {name: getattr(policy.variant, name) for name in VARIANT_SETTINGS}
+    values["discount"] = None if values["discount"] == 1 else values["discount"]
     values |= {name: fraction_text(x) for name, x in values.items() if isinstance(x, Fraction)}
-    models = [
-        _Model(
-            [[fraction_text(x) for x in row] for row in ridge.V],
-            [fraction_text(x) for x in ridge.b],
-            ridge.n,
-        )
-        for ridge in policy.models.ridges
-    ]
     values |= {"algorithm": policy.algorithm, "dimension": policy.dimension, "ties": policy.ties}
-    snapshot = _Snapshot("exact-linucb-policy", VERSION, models=models, **values)
-    return msgspec.json.encode(snapshot).decode()
+
+    numbers, models = _model_numbers(policy), policy.models
+    unnamed: StoredModel | None = _stored_model(models[EVERY_MODEL])
+    is_large = len(numbers) * models.d**2 > limits.STATE_NUMBERS // 16
+    if is_large and models[EVERY_MODEL].trace == models.d * policy.lam:
+        unnamed = None
+    values["models"] = [_stored_model(models[k]) if models.is_named(k) else unnamed for k in numbers]
+
+    places, schedule = {k: place for place, k in enumerate(numbers)}, policy.lowering.schedule
+    for name, updates in ("waiting", schedule.waiting), ("remembered", schedule.remembered):
+        stored = [StoredUpdate(places.get(k), _texts(a), *_texts([X, w])) for k, a, X, w, _ in updates]
+        values[name] = stored or None
+    return msgspec.json.encode(_Snapshot("exact-linucb-policy", VERSION, **values)).decode()
 
 
 def decode(text: str | bytes, literal: bool) -> LinUCB:
     try:
-        if (version := msgspec.json.decode(text, type=_Stamp).version) != VERSION:
-            raise InputError(f"this release reads version {VERSION}, not {version}", "version")
+        if (version := msgspec.json.decode(text, type=_Stamp).version) not in (1, VERSION):
+            raise InputError(f"this release reads versions 1 and 2, not {version}", "version")
         snapshot = msgspec.json.decode(text, type=_Snapshot)
     except (msgspec.MsgspecError, RecursionError, UnicodeError, TypeError) as error:
         raise InputError(f"not a policy snapshot: {error}") from None
-    if len(snapshot.models) != len(snapshot.arms or [None]):
-        raise InputError("wrong shape: there must be one model for each arm, or just one", "models")
-    values = {name: getattr(snapshot, name) for name in (*PARAMETERS[snapshot.algorithm], "L")}
-    values |= {name: stored_number(x, name) for name, x in values.items() if isinstance(x, str)}
-    values |= {"dimension": snapshot.dimension, "ties": snapshot.ties}
+    names = (*PARAMETERS[snapshot.algorithm], *VARIANT_SETTINGS, "L", "dimension", "ties")
+    values = {name: getattr(snapshot, name) for name in names}
+    values |= {x: stored_number(values[x], x) for x in _NUMBERS if values.get(x) is not None}
+    values["discount"] = 1 if snapshot.discount is None else values["discount"]
     policy = make_policy(snapshot.algorithm, values, literal)
+    count = len(_model_numbers(policy))
+    if len(snapshot.models) != count:
+        raise InputError("wrong shape: there must be one model for each arm, or just one", "models")
+    untrained = _stored_model(policy.models[EVERY_MODEL])
     for k, model in enumerate(snapshot.models):
-        V = [[stored_number(x, "V") for x in row] for row in model.V]
-        policy.restore_model(k, V, [stored_number(x, "b") for x in model.b], model.updates)
+        if model is not None and model != untrained:
+            policy.follow([_restore(k, model)])
+
+    schedule = policy.lowering.schedule
+    schedule.waiting += [_update(x, policy, count) for x in snapshot.waiting or ()]
+    schedule.remembered += [_update(x, policy, count) for x in snapshot.remembered or ()]
+    policy.lowering.model_count += 1  # for the updates of arms that are gone
+    batch, window = policy.variant.batch, policy.variant.window
+    if batch != "manual" and len(schedule.waiting) >= batch:
+        raise InputError("a whole batch cannot still be waiting", "waiting")
+    if len(schedule.remembered) > (window or 0):
+        raise InputError("there are more than the window holds", "remembered")
+    _check_window(policy, count)
     return policy
+
+
+def _restore(k: int, model: StoredModel) -> Restore:
+    V = exact_array([_numbers(row, "V") for row in model.V], 2, "V")
+    b = exact_array(_numbers(model.b, "b"), 1, "b")
+    energy = None if model.energy is None else stored_number(model.energy, "energy")
+    energy = None if energy is None else admitted(energy, "energy")
+    return Restore(k, V, b, whole_number(model.updates, "updates", 0, 2**53), energy)
+
+
+def _update(update: StoredUpdate, policy: LinUCB, count: int) -> Learn:
+    a: Array = exact_array(_numbers(update.a, "a"), 1, "a")
+    is_short = len(a) < policy.models.d and policy.algorithm != "hybrid"  # a hybrid model grows
+    if len(a) > policy.models.d or is_short:
+        raise InputError(f"wrong shape: expected {policy.models.d} numbers", "a")
+    k = count if update.model is None else whole_number(update.model, "model", 0, count - 1)
+    w = admitted(stored_number(update.weight, "weight"), "weight")
+    return Learn(k, a, stored_number(update.reward, "reward"), w)
+
+
+def _check_window(policy: LinUCB, count: int) -> None:
+    """V must stay positive definite as the window takes its updates back."""
+    remembered = [x for x in policy.lowering.schedule.remembered if x.model < count]
+    if not remembered:
+        return
+    emptied = policy.copy()
+    emptied.follow(x._replace(w=-x.w) for x in remembered)
+    for k in np.unique([x.model for x in remembered]).tolist():
+        try:
+            check_state(emptied.models[k].V, emptied.models[k].b, policy.models.d)
+        except InputError:
+            raise InputError("V does not hold these updates", "remembered") from None

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,17 +20,72 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+Numbers = Any  # a user's vector or matrix: lists, tuples, or arrays of NumPy, pandas or sympy
+Exact = Fraction | float  # a float counts at its binary value
 
 _each_fraction = np.frompyfunc(Fraction, 1, 1)
 _each_float = np.frompyfunc(to_float, 1, 1)
 
 
+class Column(NamedTuple):
+    """Optional numbers. The absent ones are 0."""
+
+    values: Array
+    present: Mask
+
+    @staticmethod
+    def of(values: Array, at: Indices, size: int) -> "Column":
+        """From the numbers that are present, and their places."""
+        column = Column(zeros((size,), values), np.zeros(size, bool))
+        column.values[at], column.present[at] = values, True
+        return column
+
+    def take(self, some: Indices | slice) -> "Column":
+        return Column(self.values[some], self.present[some])
+
+    def otherwise(self, default: Exact) -> Array:
+        """The numbers, with a default for the absent ones."""
+        values = np.where(self.present, self.values, filled(1, default))
+        return fractions(values) if values.dtype == object else values
+
+
 def approximate(array: Array) -> Floats:
-    """The nearest floats."""
+    """The nearest floats, except that only 0 becomes 0."""
     if array.dtype != object:
         return array
     with np.errstate(all="ignore"):
-        return np.asarray(_each_float(array), dtype=float)
+        nearest = np.asarray(_each_float(array), dtype=float)
+        return np.where((nearest == 0) & (array != 0), np.copysign(5e-324, nearest), nearest)
+
+
+def as_indices(numbers: Sequence[int]) -> Indices:
+    """Whole numbers as an array."""
+    if isinstance(numbers, range):  # NumPy would take its items one by one
+        return np.arange(numbers.start, numbers.stop)
+    return np.array(numbers, dtype=np.intp)
+
+
+def zeros(shape: Sequence[int], like: Array) -> Array:
+    """Zeros of the same kind as another array's numbers."""
+    return np.full(shape, Fraction(0) if like.dtype == object else 0.0, like.dtype)
+
+
+def filled(shape: int | Sequence[int], value: Exact) -> Array:
+    """One number many times, as floats if one holds it."""
+    nearest = to_float(value)
+    return np.full(shape, nearest) if nearest == value else np.full(shape, value, object)
+
+
+def exact_numbers(values: Sequence[Exact]) -> Array:
+    """An array of these numbers."""
+    array = np.array(values)
+    return fractions(array) if array.dtype == object else array.astype(float, copy=False)
+
+
+def stacked(vectors: Sequence[Array], d: int) -> Array:
+    """Vectors as the rows of a matrix with d columns. Shorter ones get zeros at the end."""
+    rows = [a if len(a) == d else joined([a, zeros((d - len(a),), a)]) for a in vectors]
+    return joined([*rows, np.empty(0)]).reshape(-1, d)
 
 
 def fractions(array: Array) -> Array:
@@ -42,13 +97,6 @@ def joined(arrays: Sequence[Array], axis: int = 0) -> Array:
     """Arrays end to end, with no float left among Fractions."""
     array = np.concatenate(arrays, axis)
     return fractions(array) if array.dtype == object else array
-
-
-def row_max(matrix: Array) -> Array:
-    """The maximum of each row. NumPy is slow along a short last axis, so that is turned first."""
-    if matrix.shape[1] > 32:
-        return np.asarray(matrix.max(1))
-    return np.asarray(np.ascontiguousarray(matrix.T).max(0))
 
 
 def is_finite(array: Array) -> Mask:

@@ -50,6 +50,11 @@ def printable(x: Fraction) -> Fraction:
     return x if longest <= 14_000 else LongFraction(x)
 
 
+def half_unit(decimals: int | None) -> Fraction:
+    """The most that rounding to so many places can move a number."""
+    return Fraction(0) if decimals is None else Fraction(1, 2 * 10**decimals)
+
+
 def to_places(x: Fraction, places: int) -> Decimal:
     """x rounded to this many decimal places."""
     return Decimal(f"{integer_text(round(x * Fraction(10) ** places))}e{-places}")

@@ -9,6 +9,10 @@ from exact_linucb.errors import counted, quoted
 from exact_linucb.render.terminal import safe, table
 
 _MOST_LISTED = 20
+_BASES = {
+    "proved": "proved: the judge that is proved in Coq established this verdict",
+    "certified": "certified by error bounds; --proved puts the whole log through the proved judge",
+}
 
 
 def _listed(values: Any) -> str:
@@ -22,12 +26,20 @@ def _pairs(values: Mapping[str, Any]) -> str:
     return "; ".join(f"{name} {_listed(value)}" for name, value in values.items())
 
 
+def _coverage(counts: Mapping[str, int]) -> str:
+    rounds = f"{counts['judged']:,} of {counted(counts['rounds'], 'round')} judged"
+    updates = f"{counted(counts['updates'], 'update')}, {counts['nonzero_rewards']:,} with a nonzero reward"
+    return f"{rounds}, {counts['tied']:,} at a tie; {updates}"
+
+
 def particulars(report: Report) -> list[tuple[str, str]]:
     """Everything but the verdict, the findings and the diagnosis, as labels and text."""
     closest, (choices, values) = report.closest_call, report.checked.values()
     counts = ", ".join(f"{kind} {count:,}" for kind, count in report.counts.items() if count)
     rows = [
         ("Checked", f"{counted(choices, 'choice')} and {counted(values, 'reported value')}"),
+        ("Coverage", _coverage(report.coverage)),
+        ("Basis", _BASES[report.basis]),
         ("Rounds by kind", counts or "none with a finding"),
         (
             "Closest call",
@@ -38,6 +50,7 @@ def particulars(report: Report) -> list[tuple[str, str]]:
         ("Assumed", _pairs(report.assumed)),
         *(("Not checked", note) for note in report.unchecked),
         ("Ignored", _listed(report.ignored)),
+        ("Note", report.upgrade_note or ""),
         ("Columns", _pairs(report.columns or {})),
         ("Settings", _pairs(report.settings.as_json())),
         ("Log", report.source),
@@ -58,6 +71,8 @@ def evidence(finding: Finding) -> list[tuple[str, str]]:
     allowed = f" (allowed: {finding.allowed})" if finding.allowed else ""
     if finding.kind == "tie-rule":
         allowed = " (an exact tie; --ties names the port's rule: first, last or any)"
+    if finding.against_own_scores:
+        allowed = " (rounding is no excuse: the port's own scores favour another option)"
     if finding.field == "choice" and not finding.scores:
         return [("logged", f"{side('logged')}, which is not eligible"), ("exact", side("exact"))]
     gap = [("gap", f"{finding.gap}{allowed}")] if finding.gap else []
@@ -76,6 +91,7 @@ def report_lines(report: Report) -> Iterator[str]:
     yield report.headline
     for finding in firsts(report):
         place = f"round {finding.round:,}, line {finding.line:,}"
+        place += "" if finding.id is None else f", id {quoted(finding.id)}"
         yield from ("", safe(f"First {finding.kind}: {place}, {finding.subject}"))
         yield from (f"  {line}" for line in table(evidence(finding), "<<"))
     if report.diagnosis:

@@ -1,1 +1,1 @@
-"""The ridge state V, b, W, D, theta: literal, exact and fast, and its floating-point filter."""
+"""The exact state of each model: V, b, W, D and theta."""

@@ -1,55 +1,115 @@
-"""The default exact state. It only notes its updates, and does big-number work when asked."""
+"""The default exact state. It only notes its events, and does big-number work when asked."""
 
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from exact_linucb.kernel.linear import Matrix, Vector
-from exact_linucb.reals.arrays import Array, joined
-from exact_linucb.ridge.gram import Scaled, gram
+from exact_linucb.kernel.linear import ONE, ZERO, Matrix, Vector
+from exact_linucb.reals.arrays import Array, fractions, joined
+from exact_linucb.ridge.discounts import BITS, Discount, after, shortened
+from exact_linucb.ridge.gram import Scaled, gram, weighted_gram
 
 if TYPE_CHECKING:
     from exact_linucb.ridge.solver import Solver
 
 _FEATURES = slice(None, -1)
+_ROOM_OF_A_NOTE = 40  # in floats
+
+
+class Sums(NamedTuple):
+    """G = [[V, b], [b', energy]], where V >= floor I. It is exact unless `is_rounded`."""
+
+    G: Scaled
+    floor: Fraction
+    is_rounded: bool = False
+
+
+class Rows(NamedTuple):
+    """Updates, each an action followed by its reward."""
+
+    rows: Array
+    weights: Array | None
+
+
+class Pending(NamedTuple):
+    """A list of the changes that the sums do not have yet, from the latest back."""
+
+    change: Rows | Discount
+    earlier: "Pending | None"
+    room: int  # that the whole list takes, in floats
+    has_discount: bool
 
 
 class ExactRidge:
-    """The sums G, updates not yet added to them, and a solver if exact values were lately used."""
+    """The sums, the changes not yet made to them, and a solver if exact values were lately used.
 
-    __slots__ = ("_solver", "_sums", "n")
+    If it `may_round`, discounted sums are rounded as ridge/discounts.py describes.
+    """
+
+    __slots__ = ("_solver", "_state", "may_round", "n")
 
     def __init__(
-        self, G: Scaled, pending: tuple[Array, ...], n: int, solver: "Solver | None" = None
+        self,
+        sums: Sums,
+        n: int,
+        may_round: bool,
+        pending: Pending | None = None,
+        solver: "Solver | None" = None,
     ) -> None:
-        self._sums, self.n, self._solver = (G, pending), n, solver
+        self._state, self.n, self.may_round, self._solver = (sums, pending), n, may_round, solver
 
     @staticmethod
-    def fresh(d: int, lam: Fraction) -> "ExactRidge":
+    def fresh(d: int, lam: Fraction, may_round: bool = False) -> "ExactRidge":
         G = np.diag(np.array([lam.numerator] * d + [0], dtype=object))
-        return ExactRidge(Scaled(G, lam.denominator), (), 0)
+        return ExactRidge(Sums(Scaled(G, lam.denominator), lam), 0, may_round)
 
     @staticmethod
-    def of(V: Matrix, b: Vector, energy: Fraction, n: int) -> "ExactRidge":
+    def of(V: Matrix, b: Vector, energy: Fraction, n: int, may_round: bool = False) -> "ExactRidge":
         G = [[*row, b_i] for row, b_i in zip(V, b, strict=True)] + [[*b, energy]]
-        return ExactRidge(Scaled.of(np.array(G, dtype=object)), (), n)
+        return ExactRidge(Sums(Scaled.of(np.array(G, dtype=object)), ZERO), n, may_round)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ExactRidge, (*self._sums, self.n)
+    def __reduce__(self) -> tuple[type[Self], tuple[Sums, int, bool]]:
+        return type(self), (self.sums, self.n, self.may_round)
 
-    def updated(self, rows: Array) -> "ExactRidge":
-        G, pending = self._sums
+    def _after(self, change: Rows | Discount, n: int, solver: "Solver | None") -> "ExactRidge":
+        sums, earlier = self._state
+        room = _ROOM_OF_A_NOTE + (change.rows.size if isinstance(change, Rows) else 0)
+        has_discount = isinstance(change, Discount)
+        if earlier is not None:
+            room, has_discount = room + earlier.room, has_discount or earlier.has_discount
+        pending = Pending(change, earlier, room, has_discount)
+        return ExactRidge(sums, n, self.may_round, pending, solver)
+
+    def updated(self, rows: Array, weights: Array | None = None) -> "ExactRidge":
+        if weights is not None:  # taking an update back is not one more
+            n = self.n + int(np.count_nonzero(weights >= 0))
+            return self._after(Rows(rows, weights), n, None)
         solver = self._solver and self._solver.updated(rows)
-        return ExactRidge(G, (*pending, rows), self.n + len(rows), solver)
+        return self._after(Rows(rows, None), self.n + len(rows), solver)
+
+    def discounted(self, discount: Discount) -> "ExactRidge":
+        return self._after(discount, self.n, None)
+
+    def save_room(self, most: int) -> None:
+        """Make the pending changes if they take more than so many floats, and that saves room."""
+        sums, pending = self._state
+        if pending is not None and pending.room > most:
+            if self.may_round or not pending.has_discount:
+                self._state = (_changed(sums, pending, self.may_round), None)
+
+    @property
+    def sums(self) -> Sums:
+        sums, pending = self._state
+        if pending is not None:
+            sums = _changed(sums, pending, self.may_round)
+            self._state = (sums, None)
+        return sums
 
     @property
     def G(self) -> Scaled:
-        G, pending = self._sums
-        if pending:
-            G = G.plus(gram(joined(pending)))
-            self._sums = (G, ())
-        return G
+        return self.sums.G
 
     @property
     def solver(self) -> "Solver":
@@ -92,3 +152,57 @@ class ExactRidge:
 
     def all_moments(self, A: Array) -> list[tuple[Fraction, Fraction]]:
         return self.solver.moments(self.G, A)
+
+    def widened(self, d: int, lam: Fraction) -> "ExactRidge":
+        """The same model with more features, on which it is untrained."""
+        G, floor, is_rounded = self.sums
+        old = len(G.integers) - 1
+        kept = [*range(old), d]
+        integers = np.zeros((d + 1, d + 1), dtype=object)
+        integers[np.ix_(kept, kept)] = G.integers
+        prior = np.diag(np.array([0] * old + [1] * (d - old) + [0], dtype=object))
+        wider = Scaled(integers, G.denominator).plus(Scaled(prior, 1).times(lam))
+        return ExactRidge(Sums(wider, min(floor, lam), is_rounded), self.n, self.may_round)
+
+
+def _latest_first(pending: Pending | None) -> Iterator[Rows | Discount]:
+    while pending is not None:
+        yield pending.change
+        pending = pending.earlier
+
+
+def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
+    """The sums with the changes made. An update's weight takes in the discounts after it.
+
+    The floor stands under a negative weight, because a window takes back only what it has added.
+    """
+    G, floor, is_rounded = sums
+    bits = BITS if may_round else None
+    gamma, rest, length = ONE, ZERO, 0
+    updates: list[Rows] = []
+    for change in _latest_first(pending):
+        if isinstance(change, Discount):
+            gamma, rest = after(change.combined(bits), (gamma, rest), bits)
+            length += change.times * change.length
+        elif length == 0:
+            updates.append(change)
+        elif change.weights is None:
+            updates.append(Rows(change.rows, np.full(len(change.rows), gamma, object)))
+        else:
+            updates.append(Rows(change.rows, fractions(change.weights) * gamma))
+
+    if pending.has_discount:
+        prior = np.diag(np.array([1] * (len(G.integers) - 1) + [0], dtype=object))
+        G = G.times(gamma).plus(Scaled(prior, 1).times(rest))
+        _, floor = after((ONE, floor), (gamma, rest), bits)
+    if updates:
+        rows = joined([x.rows for x in updates])
+        if all(x.weights is None for x in updates):
+            G = G.plus(gram(rows))
+        else:
+            weights = [np.ones(len(x.rows)) if x.weights is None else x.weights for x in updates]
+            G = G.plus(weighted_gram(rows, joined(weights)))
+    if not (pending.has_discount and may_round):
+        return Sums(G, floor, is_rounded)
+    short = shortened(G)
+    return Sums(short, floor, is_rounded or short is not G or length > BITS)

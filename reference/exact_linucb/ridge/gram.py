@@ -4,6 +4,8 @@ With each update as a row (a, X), one matrix holds every sum: G = [[V, b], [b', 
 """
 
 import math
+from fractions import Fraction
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ _LIMB_BITS = 20
 _LIMB_ROWS = 2**12  # so many products of two limbs add up to less than 2^53
 _MOST_LIMBS = 12
 _FEW_ROWS = 4
+_FEW_WEIGHTS = 8
 
 
 def over_one_denominator(array: Array) -> tuple[list[int], int]:
@@ -36,6 +39,9 @@ class Scaled(NamedTuple):
     def plus(self, other: "Scaled") -> "Scaled":
         common = math.lcm(self.denominator, other.denominator)
         return Scaled(self._over(common) + other._over(common), common)
+
+    def times(self, factor: Fraction) -> "Scaled":
+        return Scaled(self.integers * factor.numerator, self.denominator * factor.denominator)
 
     def _over(self, common: int) -> Array:
         factor = common // self.denominator
@@ -60,13 +66,28 @@ def gram(rows: Array) -> Scaled:
     if rows.dtype != object and len(rows) > _FEW_ROWS and (G := _gram_of_floats(rows)):
         return G
     integers, denominator = Scaled.of(rows)
-    if len(rows) <= _FEW_ROWS:
-        return Scaled(integers.T @ integers, denominator**2)
+    return Scaled(_product(integers, integers), denominator**2)
+
+
+def weighted_gram(rows: Array, weights: Array) -> Scaled:
+    """rows' diag(weights) rows, exactly."""
+    if weights.dtype != object and len(distinct := np.unique(weights)) <= _FEW_WEIGHTS:
+        parts = (gram(rows[weights == w]).times(Fraction(w)) for w in distinct.tolist())
+        return reduce(Scaled.plus, parts)
+    (integers, denominator), (w, w_denominator) = Scaled.of(rows), Scaled.of(weights)
+    return Scaled(_product(integers * w[:, None], integers), denominator**2 * w_denominator)
+
+
+def _product(X: Array, Y: Array) -> Array:
+    """X' Y, for matrices of Python ints."""
+    if len(X) <= _FEW_ROWS:
+        return np.asarray(X.T @ Y)
     from flint import fmpz_mat
 
-    U = fmpz_mat(integers.tolist())
-    entries = np.array([int(x) for x in (U.transpose() * U).entries()], dtype=object)
-    return Scaled(entries.reshape(U.ncols(), -1), denominator**2)
+    right = fmpz_mat(Y.tolist())
+    left = right if X is Y else fmpz_mat(X.tolist())
+    entries = [int(x) for x in (left.transpose() * right).entries()]
+    return np.array(entries, dtype=object).reshape(X.shape[1], -1)
 
 
 def _gram_of_floats(rows: Floats) -> Scaled | None:

@@ -1,92 +1,158 @@
-"""All the models of one policy: their exact states, and the shortcuts that follow them."""
+"""The exact state of every model of one log or policy."""
 
 import copy
+from collections.abc import Iterable
 from fractions import Fraction
 
-import numpy as np
-
+from exact_linucb import limits
+from exact_linucb.errors import InputError
+from exact_linucb.events.kinds import EVERY_MODEL, Learns, Restore, Scale, by_model
 from exact_linucb.kernel.linear import ZERO, Matrix, Vector
 from exact_linucb.kernel.ridge import initial
-from exact_linucb.reals.arrays import Array, approximate, joined
-from exact_linucb.reals.text import fraction_text
+from exact_linucb.reals.arrays import Array, fractions, joined
 from exact_linucb.ridge.admissible import check_state
+from exact_linucb.ridge.discounts import Discount
 from exact_linucb.ridge.exact import ExactRidge
-from exact_linucb.ridge.filter import Filter
 from exact_linucb.ridge.state import LiteralRidge, Ridge
-from exact_linucb.ridge.twins import Lineage
-from exact_linucb.ridge.updates import Updates
 
-_MOST_UNTRACED = 512
+_PENDING_ROOM = 2**22  # floats, over all models
+_MOST_RUNS = 4096
+
+Moment = tuple[int, int]  # so many whole runs of discounts, and so many of the next run
 
 
 class Models:
-    """With `literal` there is no filter, and every value comes from the proved kernel."""
+    """Only the models that an event has named take room. The others share one state.
 
-    def __init__(self, count: int, d: int, lam: Fraction, literal: bool, with_growth: bool) -> None:
-        self.d, self.lam = d, lam
-        self.filter: Filter | None = None
-        fresh: Ridge
-        if literal:
-            fresh = LiteralRidge(*initial(d, lam), ZERO, 0)
-        else:
-            fresh = ExactRidge.fresh(d, lam)
-            self.filter = Filter(count, fresh, lam, with_growth)
-        self.ridges: list[Ridge] = [fresh] * count
-        self._lineage = Lineage.fresh(count, d)
-        self._untraced: list[tuple[int, Array]] = []
+    A discount of every model is only noted, and a model catches up when it is next used.
+    With `literal`, every value comes from the proved kernel. A state is refused if its determinant
+    is below `least_determinant`, since the radius would then have no value.
+    """
 
-    def copy(self) -> "Models":
-        self._trace()
-        twin = copy.copy(self)
-        twin.ridges, twin.filter, twin._untraced = list(self.ridges), copy.copy(self.filter), []
-        return twin
+    def __init__(
+        self,
+        d: int,
+        lam: Fraction,
+        *,
+        literal: bool = False,
+        may_round: bool = False,
+        least_determinant: Fraction = ZERO,
+    ) -> None:
+        self.d, self.lam, self.literal = d, lam, literal
+        self._may_round, self._least_determinant = may_round, least_determinant
+        self._reset()
 
-    def _add(self, k: int, rows: Array) -> None:
-        ridge = self.ridges[k] = self.ridges[k].updated(rows)
-        if self.filter:
-            assert isinstance(ridge, ExactRidge)
-            self.filter.add(k, approximate(rows), ridge)
+    def _reset(self) -> None:
+        self._runs: list[Discount] = []  # of equal discounts of every model
+        self._now: Moment = (0, 0)
+        self._ridges: dict[int, tuple[Ridge, Moment]] = {EVERY_MODEL: (self._fresh(), self._now)}
 
-    @np.errstate(all="ignore")
-    def update(self, k: int, rows: Array) -> None:
-        """One update of model k: `rows` holds one row."""
-        self._add(k, rows)
-        self._untraced.append((k, rows))
-        if len(self._untraced) > _MOST_UNTRACED:
-            self._trace()
+    def _fresh(self) -> Ridge:
+        if self.literal:
+            return LiteralRidge(*initial(self.d, self.lam), ZERO, 0)
+        return ExactRidge.fresh(self.d, self.lam, self._may_round)
 
-    @np.errstate(all="ignore")
-    def extend(self, updates: Updates) -> None:
-        """Many updates at once."""
-        if len(updates.models) == 1:
-            self.update(updates.models.item(), updates.rows.copy())
-            return
-        self._lineage = self.lineage.after(updates)
-        for k, positions in updates.by_model():
-            self._add(k, updates.rows[positions])
+    def copy(self, only: Iterable[int] | None = None) -> "Models":
+        """Models that go on by themselves: all, or just those that are going to be asked for."""
+        other = copy.copy(self)
+        kept = self._ridges if only is None else (EVERY_MODEL, *filter(self.is_named, only))
+        other._ridges, other._runs = {k: self._ridges[k] for k in kept}, list(self._runs)
+        return other
 
-    @np.errstate(all="ignore")
-    def _trace(self) -> None:
-        if self._untraced:
-            models, rows = zip(*self._untraced, strict=True)
-            self._lineage = self._lineage.after(Updates(np.array(models), joined(rows)))
-            self._untraced = []
+    def is_named(self, k: int) -> bool:
+        """Whether model k has a state of its own."""
+        return k in self._ridges
 
     @property
-    def lineage(self) -> Lineage:
-        """Traced only when a tie asks for it, or in bulk."""
-        self._trace()
-        return self._lineage
+    def named(self) -> list[int]:
+        """The models that have a state of their own."""
+        return sorted(self._ridges)[1:]
 
-    def restore(self, k: int, V: Matrix, b: Vector, n: int) -> None:
-        """Put model k in a given state, if updates could have led to it."""
-        check_state(V, b, self.d, self.lam)
-        # The rewards are gone. The filter only needs |b_i| <= sqrt(V_ii energy) to hold.
-        energy = max(b[i] * b[i] / V[i][i] for i in range(self.d))
-        if self.filter:
-            self.ridges[k] = ridge = ExactRidge.of(V, b, energy, n)
-            self.filter.reread(k, ridge)
+    def __getitem__(self, k: int) -> Ridge:
+        """Model k as it stands. EVERY_MODEL gives the state of those that no event has named."""
+        if k not in self._ridges:
+            k = EVERY_MODEL
+        ridge, moment = self._ridges[k]
+        if moment is not self._now:
+            run, done = moment
+            for discount in self._runs[run:]:
+                if discount.times > done:
+                    ridge = ridge.discounted(discount._replace(times=discount.times - done))
+                done = 0
+            self._put(k, ridge)
+        return ridge
+
+    def check_room(self, k: int) -> None:
+        """Refuse to give model k a state of its own if that is past the limit."""
+        if k not in self._ridges:
+            what = "the number of trained arms times the dimension squared"
+            limits.check(what, len(self._ridges) * self.d**2, limits.STATE_NUMBERS)
+
+    def _put(self, k: int, ridge: Ridge) -> None:
+        self.check_room(k)
+        self._ridges[k] = ridge, self._now
+        if isinstance(ridge, ExactRidge):
+            ridge.save_room(max(8 * self.d**2, _PENDING_ROOM // len(self._ridges)))
+
+    def update(self, k: int, rows: Array, weights: Array | None = None) -> None:
+        """Model k learns. Each row is an action followed by its reward."""
+        self._put(k, self[k].updated(rows, weights))
+
+    def learn(self, events: Learns) -> None:
+        rows = joined([events.vectors, events.rewards[:, None]], axis=1)
+        weights = None if (events.weights == 1).all() else events.weights
+        if len(rows) == 1:
+            self.update(events.models.item(), rows, weights)
+            return
+        for k, own in by_model(events.models):
+            self.update(k, rows[own], None if weights is None else weights[own])
+
+    def scale(self, event: Scale) -> None:
+        rest = ZERO if event.with_lambda else (1 - event.factor) * self.lam
+        if event.model != EVERY_MODEL:
+            self._put(event.model, self[event.model].discounted(Discount(event.factor, rest)))
+            return
+        if len(self._runs) == _MOST_RUNS:
+            ridges = {k: self[k] for k in list(self._ridges)}
+            self._runs, self._now = [], (0, 0)
+            self._ridges = {k: (ridge, self._now) for k, ridge in ridges.items()}
+        times = 1
+        if self._runs and self._runs[-1][:2] == (event.factor, rest):
+            times += self._runs.pop().times
+        self._runs.append(Discount(event.factor, rest, times))
+        self._now = len(self._runs) - 1, times
+
+    def restore(self, event: Restore) -> None:
+        if event.V is not None and event.b is not None:
+            try:
+                V, b = fractions(event.V).tolist(), fractions(event.b).tolist()
+                self._put(event.model, self._given(V, b, event.updates, event.energy))
+            except InputError as error:
+                raise error.at(line=event.line) from None
+        elif event.model == EVERY_MODEL:
+            self._reset()
+        elif self._runs:  # the state that the others share has been discounted
+            self._put(event.model, self._fresh())
         else:
-            self.ridges[k] = LiteralRidge(V, b, energy, n)
-        text = " ".join(fraction_text(x) for row in [*V, b] for x in row)
-        self._lineage = self.lineage.restored(k, text.encode())
+            self._ridges.pop(event.model, None)
+
+    def _given(self, V: Matrix, b: Vector, n: int, energy: Fraction | None) -> Ridge:
+        check_state(V, b, self.d)
+        # Whatever the rewards were, their energy was at least this.
+        least_energy = max(b[i] * b[i] / V[i][i] for i in range(self.d))
+        energy = least_energy if energy is None else max(energy, least_energy)
+        ridge = ExactRidge.of(V, b, energy, n, self._may_round)
+        if self._least_determinant and ridge.D < self._least_determinant:
+            problem = "its determinant is below lambda^d delta^2, so the radius has no value"
+            raise InputError(problem, "V")
+        return LiteralRidge(V, b, energy, n) if self.literal else ridge
+
+    def widen(self, d: int) -> None:
+        """Give the one model of `hybrid` more features, on which it is untrained."""
+        ridge = self[0]
+        if not isinstance(ridge, ExactRidge):
+            ridge = ExactRidge.of(ridge.V, ridge.b, ridge.energy, ridge.n)
+        wider = ridge.widened(d, self.lam)
+        self.d = d
+        self._reset()
+        self._put(0, LiteralRidge(wider.V, wider.b, wider.energy, wider.n) if self.literal else wider)

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 from exact_linucb.kernel import ridge as kernel
 from exact_linucb.kernel.linear import Matrix, Vector, gauss_jordan
 from exact_linucb.reals.arrays import Array, fractions
+from exact_linucb.ridge.discounts import Discount
 
 CHEAP_DIMENSION = 64  # up to this, an exact solve on real data takes a blink
 
@@ -20,7 +21,7 @@ class Ridge(Protocol):
 
     @property
     def energy(self) -> Fraction:
-        """The sum of the squared rewards."""
+        """The weighted sum of the squared rewards."""
 
     @property
     def trace(self) -> Fraction: ...
@@ -41,8 +42,11 @@ class Ridge(Protocol):
     def all_moments(self, A: Array) -> list[tuple[Fraction, Fraction]]:
         """The same for each row."""
 
-    def updated(self, rows: Array) -> Self:
+    def updated(self, rows: Array, weights: Array | None = None) -> Self:
         """The state after these updates. Each row is an action followed by its reward."""
+
+    def discounted(self, discount: Discount) -> Self:
+        """The state after a discount."""
 
 
 class LiteralRidge:
@@ -80,9 +84,20 @@ class LiteralRidge:
     def all_moments(self, A: Array) -> list[tuple[Fraction, Fraction]]:
         return [self.moments(a) for a in A]
 
-    def updated(self, rows: Array) -> "LiteralRidge":
-        V, b, energy = self.V, self.b, self.energy
-        for *A, X in fractions(rows).tolist():
-            V, b = kernel.update(V, b, A, X)
-            energy += X * X
-        return LiteralRidge(V, b, energy, self.n + len(rows))
+    def updated(self, rows: Array, weights: Array | None = None) -> "LiteralRidge":
+        V, b, energy, n = self.V, self.b, self.energy, self.n
+        each = [Fraction(1)] * len(rows) if weights is None else fractions(weights).tolist()
+        for (*A, X), w in zip(fractions(rows).tolist(), each, strict=True):
+            if w == 1:
+                V, b = kernel.update(V, b, A, X)
+            else:
+                V = [[v + w * x * y for v, y in zip(row, A, strict=True)] for row, x in zip(V, A, strict=True)]
+                b = [v + w * X * x for v, x in zip(b, A, strict=True)]
+            energy += w * X * X
+            n += w >= 0
+        return LiteralRidge(V, b, energy, n)
+
+    def discounted(self, discount: Discount) -> "LiteralRidge":
+        gamma, rest = discount.combined(None)
+        V = [[gamma * v + rest * (i == j) for j, v in enumerate(row)] for i, row in enumerate(self.V)]
+        return LiteralRidge(V, [gamma * v for v in self.b], gamma * self.energy, self.n)

@@ -4,11 +4,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from exact_linucb.events.kinds import by_model
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.ranking import winner
 from exact_linucb.reals.arrays import Array, Indices, Mask
 from exact_linucb.reals.reading import to_float
-from exact_linucb.ridge.updates import Updates
 
 Models = int | slice | Indices  # one model, or several
 ALL = slice(None)
@@ -126,7 +126,7 @@ class Port:
         if len(models) == 1:
             self.learn(models.item(), A, X)
             return
-        for k, own in Updates(models, A).by_model():
+        for k, own in by_model(models):
             self.learn(k, A[own], X[own])
 
     def learn(self, k: Models, A: Array, X: Array) -> None:
@@ -209,7 +209,7 @@ class Port:
         return self.break_tie(offered & (np.isnan(scores) if np.isnan(top) else scores == top))
 
     def break_tie(self, tied: Mask) -> Any:
-        return winner(tied, self.settings.ties)
+        return winner(np.flatnonzero(tied).tolist(), self.settings.ties)
 
     def reported(self, values: Values) -> Values:
         return values

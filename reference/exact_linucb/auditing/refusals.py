@@ -1,0 +1,43 @@
+"""The logs that get no verdict, because one would mislead."""
+
+from exact_linucb.auditing.notes import MOST_ERROR
+from exact_linucb.auditing.report import Report
+from exact_linucb.errors import InputError, quoted
+from exact_linucb.events.rewards import Rewards
+from exact_linucb.logs.names import perhaps_reward
+
+
+def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool) -> None:
+    """Raise an InputError that says why, and what to do."""
+    settings = report.settings
+
+    # Nothing was checked.
+    if not report.findings and not any(report.checked.values()):
+        why = f"; not checked: {'; '.join(report.unchecked[1:])}" if report.rounds else ""
+        raise InputError(f"there is nothing to judge{why}")
+
+    # The rewards may be there, under another name.
+    if report.rounds > 1 and not rewards.updates and (name := perhaps_reward(report.ignored)):
+        raise InputError("no line has a reward: is this field meant to be `reward`?", quoted(name))
+
+    # A blank reward may mean "no click" or "not known", and the wrong reading inverts the verdict.
+    blank = rewards.ambiguous_blank() if settings.missing_reward is None else None
+    if blank is not None and blank < report.last_judged:
+        raise InputError(
+            f"round {blank:,} has no reward, and all the rewards that there are are equal, as in a"
+            " log of clicks. If a blank means no click, and the system learned from it, give"
+            " --missing-reward 0. If it did not learn from it, give --missing-reward skip",
+            "missing_reward",
+        )
+
+    # The tolerance is so wide beside the bonus that it would excuse a port that does not explore.
+    error = report.large_error
+    if error and not report.findings and settings.tolerance is None and not allow_large_errors:
+        raise InputError(
+            f"no verdict: nothing is past the tolerance, but in round {error.round:,} the chosen"
+            f" option's value is off by about {error.share:.2g} times its bonus (or the standard error"
+            f" of its prediction, if that is more). Past {MOST_ERROR}, {settings.arithmetic} rounding"
+            " cannot be told from a fault. Centre the rewards and features, or compute in more"
+            " precision; or state the error that you accept with --tolerance",
+            line=error.line,
+        )

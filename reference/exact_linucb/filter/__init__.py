@@ -1,0 +1,1 @@
+"""The floating-point filter: fast enclosures of every score, which may be wide but never wrong."""

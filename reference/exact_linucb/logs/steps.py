@@ -1,0 +1,51 @@
+"""The lines of a scenario, as they were played."""
+
+from typing import NamedTuple
+
+from exact_linucb.events.block import Block, Notice, Payment
+from exact_linucb.events.kinds import Change
+from exact_linucb.events.rewards import Played
+from exact_linucb.policies.selection import Selection
+from exact_linucb.reals.arrays import Exact
+
+
+class Step(NamedTuple):
+    """Round i of a block. The selection holds the state from before the reward.
+
+    `choices` are positions: the round's own if it names any, and else the selection's. `slate` has
+    what came of each, and `changes` the events that directly followed.
+    """
+
+    number: int
+    block: Block
+    i: int
+    selection: Selection
+    choices: list[int]
+    slate: list[Played]
+    changes: list[Change]
+
+    @property
+    def choice(self) -> int:
+        """The first choice."""
+        return self.choices[0]
+
+    @property
+    def reward(self) -> Exact | None:
+        """What the round's own line says that the first choice paid."""
+        return self.slate[0].reward
+
+    @property
+    def forced(self) -> bool:
+        return bool(self.block.forced[self.i])
+
+    @property
+    def id(self) -> str | None:
+        ids = self.block.places.ids
+        return None if ids is None else ids.item(self.i)
+
+
+class Interlude(NamedTuple):
+    """A line that is no round, and the events that it gave."""
+
+    entry: Payment | Notice
+    changes: list[Change]
