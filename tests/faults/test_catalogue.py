@@ -6,7 +6,7 @@ import pytest
 
 from exact_linucb import audit
 from exact_linucb.auditing.faults.catalogue import FAULTS, GROUPS, faults_of
-from exact_linucb.logs.block import REPORTED
+from exact_linucb.events.kinds import REPORTED
 from support.faulty_logs import SETTINGS, exposing_log, logged, problem
 from support.player import Player
 

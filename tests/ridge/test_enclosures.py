@@ -5,6 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from exact_linucb.ridge.sweep import Sweep
+from exact_linucb.ridge.updates import Updates
 from flint import ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,8 +17,6 @@ from exact_linucb.ridge import certificate, spans
 from exact_linucb.ridge.gram import gram
 from exact_linucb.ridge.models import Models
 from exact_linucb.ridge.solver import Solver
-from exact_linucb.ridge.sweep import Sweep
-from exact_linucb.ridge.updates import Updates
 from support.histories import extreme, histories, ordinary, scaled, updates, widths
 from support.oracle import PRECISION, ball
 

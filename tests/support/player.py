@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from exact_linucb.auditing.faults.port import Port
-from exact_linucb.logs.block import PER_OPTION
+from exact_linucb.events.arms import Arms
+from exact_linucb.events.kinds import PER_OPTION
 from exact_linucb.logs.settings import NAMES, Settings
-from exact_linucb.policies.disjoint import Arms
 
 Message = Mapping[str, Any]
 

@@ -1,4 +1,4 @@
-"""An audit: chunks to blocks, blocks to events, events to the judge, and its rulings to a report."""
+"""An audit: chunks to blocks, blocks to events, events to the judge, its rulings to a report."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor

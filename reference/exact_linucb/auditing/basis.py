@@ -25,7 +25,7 @@ from exact_linucb.events.replay import replay_all
 
 
 class Basis:
-    """Sends a log wholly through the judge if it is short or `must_prove`, and else to the filter."""
+    """Sends a log to the judge if it is short or `must_prove`, and else to the filter."""
 
     def __init__(self, timeline: Timeline, must_prove: bool) -> None:
         self._timeline, self._must_prove = timeline, must_prove
@@ -55,14 +55,18 @@ class Basis:
                 segment.judge_state, earlier = models.state, segment
             if not segment.has_grown and self._opening_work <= MOST_WORK_BY_DEFAULT:
                 self._opening.append(segment)
-                self._opening_work += work_of_following(segment.events) + work_of_judging(segment) / 64
+                self._opening_work += (
+                    work_of_following(segment.events) + work_of_judging(segment) / 64
+                )
             yield segment
 
     def _refuse_to_prove_growth(self) -> None:
         self._is_proved = False
         if self._must_prove:
             problem = "the proof does not cover a hybrid model that gains an arm"
-            raise InputError(f"{problem}: list it among the arms from the start, as not yet eligible")
+            raise InputError(
+                f"{problem}: list it among the arms from the start, as not yet eligible"
+            )
 
     def of_verdict(self, findings: Sequence[Finding]) -> Literal["proved", "certified"]:
         """That of the whole log's verdict, once every segment is judged."""

@@ -81,8 +81,14 @@ def describe(segment: Segment, ruling: Ruling, kind: str) -> Finding:
     """The ruling's first finding of this kind."""
     decisions, i = segment.events.decisions, ruling.i
     first = next(x for x in ruling.findings if KIND_OF_RULE[x.rule] == kind)
-    number, line, ids = decisions.numbers.item(i), decisions.places.lines.item(i), decisions.places.ids
-    finding = Finding(number, line, kind, "choice", None, "", "", id=None if ids is None else ids[i])
+    number, line, ids = (
+        decisions.numbers.item(i),
+        decisions.places.lines.item(i),
+        decisions.places.ids,
+    )
+    finding = Finding(
+        number, line, kind, "choice", None, "", "", id=None if ids is None else ids[i]
+    )
     if kind in ("non-finite", "wrong-value"):
         return _of_value(segment, ruling, first, finding)
     return _of_choice(segment, ruling, first, finding)
@@ -106,36 +112,55 @@ def _of_value(segment: Segment, ruling: Ruling, found: judge.Finding, finding: F
     gap = Decimal(0)
     if (given := reported.value) is not None:
         gap = hearing.digits(lambda: magnitude(minus(scaled(given, hearing.real.U), real())), 3)
-        finding = replace(finding, gap=f"{gap:g}", allowed=_allowed(ruling.tolerance.values[found.subject]))
+        finding = replace(
+            finding, gap=f"{gap:g}", allowed=_allowed(ruling.tolerance.values[found.subject])
+        )
     logged = exact_text(value) if isinstance(value, Fraction) else repr(value)
-    return replace(finding, field=field, option=option, logged=logged, exact=_shown(hearing, real, gap))
+    return replace(
+        finding, field=field, option=option, logged=logged, exact=_shown(hearing, real, gap)
+    )
 
 
 def _of_choice(segment: Segment, ruling: Ruling, found: judge.Finding, finding: Finding) -> Finding:
     decisions, hearing, place = segment.events.decisions, ruling.hearing, found.subject
-    decision, positions = hearing.decision, decisions.options.positions[decisions.options.of_decision(ruling.i)]
+    decision, positions = (
+        hearing.decision,
+        decisions.options.positions[decisions.options.of_decision(ruling.i)],
+    )
     logged = decisions.name(decisions.choices.item(ruling.i, place))
-    finding = replace(finding, logged=logged, place=place + 1 if len(decision.choices) > 1 else None)
+    finding = replace(
+        finding, logged=logged, place=place + 1 if len(decision.choices) > 1 else None
+    )
 
     rivals = [x.rival for x in ruling.findings if x[:2] == found[:2]]
     if found.rule == judge.NOT_ELIGIBLE:
         rivals = [j for j in range(decision.eligible) if j not in decision.choices[:place]] or [0]
     reach = max(hearing.real.scores[j].score.low for j in rivals)
-    best = winner([j for j in rivals if hearing.real.scores[j].score.high >= reach], segment.settings.ties)
+    best = winner(
+        [j for j in rivals if hearing.real.scores[j].score.high >= reach], segment.settings.ties
+    )
     finding = replace(finding, exact=decisions.name(positions.item(best)))
     if found.rule == judge.NOT_ELIGIBLE:
         return finding
 
     choice = decision.choices[place]
-    gap = hearing.digits(lambda: lead(hearing.state, decision.options, hearing.real, best, choice), 3)
+    gap = hearing.digits(
+        lambda: lead(hearing.state, decision.options, hearing.real, best, choice), 3
+    )
     scores = {
         "logged": _shown(hearing, lambda: hearing.real.scores[choice].score, gap),
         "exact": _shown(hearing, lambda: hearing.real.scores[best].score, gap),
     }
     finding = replace(finding, gap=f"{gap:g}", scores=scores)
     if found.rule == judge.OUTSCORED:
-        return replace(finding, allowed=_allowed(*(ruling.tolerance.scores[j] for j in (best, choice))))
-    return replace(finding, against_own_scores=True) if found.rule == judge.AGAINST_OWN_SCORES else finding
+        return replace(
+            finding, allowed=_allowed(*(ruling.tolerance.scores[j] for j in (best, choice)))
+        )
+    return (
+        replace(finding, against_own_scores=True)
+        if found.rule == judge.AGAINST_OWN_SCORES
+        else finding
+    )
 
 
 def _allowed(*parts: Ratio) -> str:

@@ -19,21 +19,23 @@ _SPARE_BITS = 2**16  # of a factor, beyond what Gershgorin's bound needs
 
 
 class Solver:
-    """Guesses of x with V.rows x = c. A c that is short stands for V's leading block of its size."""
+    """Guesses of x with V.rows x = c. A short c stands for V's leading block of its size."""
 
     def __init__(self, V: Matrix) -> None:
         self.V, self.d = V, len(V.rows)
 
     @cached_property
     def _floats(self) -> tuple[Floats, Floats] | None:
-        """s and M, where M is the inverse of a Cholesky factor of V.rows_ij / 2^(s_i + s_j)."""
+        """s, and the inverse M of a Cholesky factor of V.rows_ij / 2^(s_i + s_j)."""
         shifts = np.array([row[i].bit_length() // 2 for i, row in enumerate(self.V.rows)])
         try:
             scaled = np.ldexp(np.array(self.V.rows, float), -np.add.outer(shifts, shifts))
         except OverflowError:
             s = shifts.tolist()
             rows = zip(s, self.V.rows, strict=True)
-            scaled = np.array([[v / (1 << (x + y)) for y, v in zip(s, row, strict=True)] for x, row in rows])
+            scaled = np.array(
+                [[v / (1 << (x + y)) for y, v in zip(s, row, strict=True)] for x, row in rows]
+            )
         with suppress(np.linalg.LinAlgError):
             return shifts, np.tril(np.linalg.inv(np.linalg.cholesky(scaled)))
         return None
@@ -43,11 +45,17 @@ class Solver:
         guesses = self._rough(columns)
         for _ in range(refinements):
             residuals = [
-                [y.unit * x - sum(map(mul, row, y.entries)) for x, row in zip(c, self.V.rows, strict=False)]
+                [
+                    y.unit * x - sum(map(mul, row, y.entries))
+                    for x, row in zip(c, self.V.rows, strict=False)
+                ]
                 for c, y in zip(columns, guesses, strict=True)
             ]
             guesses = [
-                Vector([x * z.unit + dx for x, dx in zip(y.entries, z.entries, strict=True)], y.unit * z.unit)
+                Vector(
+                    [x * z.unit + dx for x, dx in zip(y.entries, z.entries, strict=True)],
+                    y.unit * z.unit,
+                )
                 for y, z in zip(guesses, self._rough(residuals), strict=True)
             ]
         return guesses
@@ -59,7 +67,9 @@ class Solver:
         d, top = self.d, int(shifts.max())
         # Each column is scaled by a power of two that brings it within the range of floats.
         cuts = [max(max(map(abs, c)).bit_length() - 900, 0) for c in columns]
-        rows = [c if not cut else [x >> cut for x in c] for c, cut in zip(columns, cuts, strict=True)]
+        rows = [
+            c if not cut else [x >> cut for x in c] for c, cut in zip(columns, cuts, strict=True)
+        ]
         is_whole = all(len(c) == d for c in columns)
         C = np.array(rows if is_whole else [c + [0] * (d - len(c)) for c in rows], float)
         Z = np.ldexp(C, top - shifts - 64) @ M.T
@@ -93,24 +103,30 @@ class Solver:
         if self._floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal=False)
-            return np.array([math.sqrt(y.entries[i] * self.V.unit / y.unit) for i, y in enumerate(exact)])
+            return np.array(
+                [math.sqrt(y.entries[i] * self.V.unit / y.unit) for i, y in enumerate(exact)]
+            )
         shifts, M = self._floats
         half = self.V.unit.bit_length() // 2
-        return np.ldexp(np.sqrt((M * M).sum(0) * (self.V.unit / 4**half)), half - shifts)
+        return np.asarray(
+            np.ldexp(np.sqrt((M * M).sum(0) * (self.V.unit / 4**half)), half - shifts)
+        )
 
     def least_eigenvalue(self) -> int:
         """A guess of a whole number below V.rows' eigenvalues, and not far below them."""
         if self._floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal=False)
-            return math.floor(1 / (2 * sum(Fraction(y.entries[i], y.unit) for i, y in enumerate(exact))))
+            return math.floor(
+                1 / (2 * sum(Fraction(y.entries[i], y.unit) for i, y in enumerate(exact)))
+            )
         shifts, M = self._floats
         least = int(shifts.min())
         trace = float(np.ldexp((M * M).sum(0), 2 * (least - shifts)).sum())
-        return math.floor(4**least / Fraction(4 * trace))
+        return math.floor((1 << 2 * least) / Fraction(4 * trace))
 
     def factor(self, floor: int) -> tuple[list[list[int]], int]:
-        """F and k, where F F' is close to k (V.rows - floor I): Cholesky's method, in whole numbers."""
+        """F and k with F F' close to k (V.rows - floor I), by Cholesky's method in integers."""
         largest = max(row[i] for i, row in enumerate(self.V.rows))
         k = 1 << (_SPARE_BITS * self.d**2 * largest // floor**2).bit_length()
         F: list[list[int]] = []

@@ -19,7 +19,7 @@ REWARDS = 2  # the root of the sum of |w| X^2
 PRIOR = 3  # V is at least this times I
 NET_WEIGHT, NET_ENERGY = 4, 5  # the sums of w and w X^2, which a window takes back from
 _LN_GAMMA, _DISCOUNTS, _REST = 6, 7, 8  # the clock, when the state was last brought up to date
-_COLUMNS = 9
+COLUMNS = 9
 
 _MIXER = 0x2545F4914F6CDD1D  # odd, so that multiplying by it loses nothing
 
@@ -50,7 +50,7 @@ class Historian:
 
     def _reset(self) -> None:
         # The last row is that of every model past the table's end.
-        self.table, self.labels = np.zeros((1, _COLUMNS)), np.zeros(1, np.intp)
+        self.table, self.labels = np.zeros((1, COLUMNS)), np.zeros(1, np.intp)
         self.table[0, PRIOR] = self._lam
         self.clock = np.zeros(4)  # as the last columns, and then the number of discounts
 
@@ -98,7 +98,7 @@ class Historian:
         may_lag = bool(scales) or self.clock[3] > 0
 
         size = count + len(events.kinds) + (len(models) if may_lag else 0)
-        table, labels = np.empty((size, _COLUMNS)), np.empty(size, np.intp)
+        table, labels = np.empty((size, COLUMNS)), np.empty(size, np.intp)
         table[:count], labels[:count] = self.table, self.labels
         current, rows = np.arange(count), np.empty(len(models), np.intp)
         run = _follow.for_work(10 * size + 10 * len(models)) if may_compile else _follow.plain
@@ -151,7 +151,7 @@ def _discount(row: Floats, gamma: float, discounts: float, rest: float) -> None:
 def _renew(states: _States, k: int, used: int) -> None:
     """Give model k the next free row, with the discounts of every model that it has missed."""
     old, row, clock = states.table[states.current[k]], states.table[used], states.clock
-    for column in range(_COLUMNS):
+    for column in range(COLUMNS):
         row[column] = old[column]
     if row[_LN_GAMMA] != clock[0]:
         gamma = np.exp(clock[0] - row[_LN_GAMMA])

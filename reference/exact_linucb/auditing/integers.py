@@ -86,7 +86,9 @@ def _options(table: Options, own: slice) -> list[Option]:
     ratios = {x: ratio(x) for x in {*alphas, *offsets}}
     return [
         Option(k, vectors[row], ratios[alpha], ratios[offset])
-        for k, row, alpha, offset in zip(table.models[own].tolist(), rows, alphas, offsets, strict=True)
+        for k, row, alpha, offset in zip(
+            table.models[own].tolist(), rows, alphas, offsets, strict=True
+        )
     ]
 
 
@@ -111,7 +113,9 @@ class JudgeModels:
             return
         entries, unit = over_one_denominator(event.V)
         V = [[_FINER_UNIT * x for x in entries[i * d : (i + 1) * d]] for i in range(d)]
-        self.state = kernel.restore(self.settings, self.state, k, V, _FINER_UNIT * unit, vector(event.b))
+        self.state = kernel.restore(
+            self.settings, self.state, k, V, _FINER_UNIT * unit, vector(event.b)
+        )
 
 
 def model_of_ridge(ridge: ExactRidge) -> Model:

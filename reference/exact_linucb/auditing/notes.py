@@ -44,14 +44,22 @@ class LargeError(NamedTuple):
 class Notes:
     """Those of one segment. `rounding`, `judged` and `ratios` are by round."""
 
-    def __init__(self, segment: Segment, tolerances: list[Tolerance], kinds: dict[str, Mask]) -> None:
-        self._segment, self._decisions, self._tolerance = segment, segment.events.decisions, tolerances[0]
+    def __init__(
+        self, segment: Segment, tolerances: list[Tolerance], kinds: dict[str, Mask]
+    ) -> None:
+        self._segment, self._decisions, self._tolerance = (
+            segment,
+            segment.events.decisions,
+            tolerances[0],
+        )
         size = len(self._decisions)
         self.counts = Counter[str]()
         self.rounding, self.judged = np.zeros(size, bool), np.zeros(size, bool)
         self.ratios = np.zeros(size)  # roughly, for a picture: the largest error over its allowance
         self.large_error: LargeError | None = None
-        self._coarse = np.logical_or.reduce([tolerances[0].coarse, *(x.unbounded for x in tolerances)])
+        self._coarse = np.logical_or.reduce(
+            [tolerances[0].coarse, *(x.unbounded for x in tolerances)]
+        )
         self._has_values = np.zeros(size, bool)
         for tolerance in tolerances:
             for field in tolerance.options.reported:
@@ -81,7 +89,9 @@ class Notes:
         ordinary = tolerance.floating if field in PER_OPTION else tolerance.allowed(field)
         j = np.flatnonzero(gap > ordinary)
         rounds = owners(tolerance, j)
-        is_clear = gap[j] - values.error[j] > np.fmax(ordinary[j], RESOLUTION * tolerance.scale[rounds])
+        is_clear = gap[j] - values.error[j] > np.fmax(
+            ordinary[j], RESOLUTION * tolerance.scale[rounds]
+        )
         self.rounding[rounds[is_clear & (gap[j] <= values.allowed[j])]] = True
         if is_option and tolerance.format.u:
             self._note_large_error(gap - values.error)
@@ -98,11 +108,15 @@ class Notes:
         # Where alpha is small, the bonus is less than the prediction's own standard error.
         residual = np.fmax(states[:, history.NET_ENERGY] - estimates[loop.FIT, j], 0)
         noise = np.sqrt(residual / np.fmax(states[:, history.NET_WEIGHT], 1))
-        shares = (errors[j] - declared) / np.fmax(estimates[loop.BONUS, j], noise * tolerance.root[j])
+        shares = (errors[j] - declared) / np.fmax(
+            estimates[loop.BONUS, j], noise * tolerance.root[j]
+        )
         if len(large := np.flatnonzero(shares > MOST_ERROR)):
             worst = large[shares[large].argmax()]
             i = rounds[worst]
-            found = LargeError(shares.item(worst), decisions.numbers.item(i), decisions.places.lines.item(i))
+            found = LargeError(
+                shares.item(worst), decisions.numbers.item(i), decisions.places.lines.item(i)
+            )
             self.large_error = max(found, self.large_error or found)
 
     def _note_choices(self, is_wrong: Mask) -> None:
@@ -155,8 +169,14 @@ class Notes:
         def highest(among: Indices) -> int:
             return max(among.tolist(), key=lambda j: hearing.real.scores[j].score)  # type: ignore[no-any-return]
 
-        ahead, behind, options = np.flatnonzero(~is_behind), np.flatnonzero(is_behind), hearing.decision.options
-        return hearing.digits(lambda: lead(hearing.state, options, hearing.real, highest(ahead), highest(behind)), 3)
+        ahead, behind, options = (
+            np.flatnonzero(~is_behind),
+            np.flatnonzero(is_behind),
+            hearing.decision.options,
+        )
+        return hearing.digits(
+            lambda: lead(hearing.state, options, hearing.real, highest(ahead), highest(behind)), 3
+        )
 
 
 def _any_of_decision(tolerance: Tolerance, by_option: Mask) -> Mask:

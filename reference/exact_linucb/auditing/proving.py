@@ -43,7 +43,9 @@ def work_of_following(events: Events, decisions: int | None = None) -> float:
         kinds = kinds[: np.flatnonzero(kinds == DECIDE)[decisions]]
     every_model = any(x.model == EVERY_MODEL for x in events.scales)
     scaled = np.count_nonzero(kinds == SCALE) * (len(events.models) + 1 if every_model else 1)
-    return float(np.count_nonzero(kinds == LEARN) + 4 * scaled + d * len(events.restores)) * (15 + d * d / 8)
+    return float(np.count_nonzero(kinds == LEARN) + 4 * scaled + d * len(events.restores)) * (
+        15 + d * d / 8
+    )
 
 
 def work_of_judging(segment: Segment) -> float:
@@ -72,13 +74,17 @@ def rulings(segment: Segment, decisions: Indices, literal: bool = False) -> Iter
 
 
 def hearings(segment: Segment, decisions: Indices, literal: bool) -> Iterator[tuple[int, Hearing]]:
-    """Each decision in the judge's own state if the segment has that, and else in the exact sums."""
+    """Each decision in the judge's own state if the segment has it, or else in the exact sums."""
     events, solvers = segment.events, Solvers()
     settings = judge_settings(segment.settings, events.dimension)
 
     def hear(i: int, state: State) -> Hearing:
-        decision = integers.decision(events.decisions, i, segment.settings.ties, _histories(segment, i))
-        return Hearing(settings, state, decision, events.decisions.numbers.item(i), solvers, literal)
+        decision = integers.decision(
+            events.decisions, i, segment.settings.ties, _histories(segment, i)
+        )
+        return Hearing(
+            settings, state, decision, events.decisions.numbers.item(i), solvers, literal
+        )
 
     if segment.judge_state is not None:
         models = JudgeModels(settings, segment.judge_state)

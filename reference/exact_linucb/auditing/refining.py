@@ -24,7 +24,7 @@ from exact_linucb.reals.text import digits_between
 
 
 class Effort(NamedTuple):
-    """So many bits of scale, and guesses in floats that are refined so often, or else exact ones."""
+    """So many bits of scale, with guesses in floats that are refined so often, or exact ones."""
 
     bits: int
     refinements: int | None
@@ -153,8 +153,16 @@ class Hearing:
             (V, b, _), a = model.sums, option.a
             predicted = Ratio(V.unit * dot(y.entries, b.entries), y.unit * a.unit * b.unit)
             variance = Ratio(V.unit * dot(y.entries, a.entries), y.unit * a.unit * a.unit)
-            width = option.alpha.bottom if radius is None else radius.m2.bottom * self.settings.lam.bottom
-            numbers += [predicted, variance._replace(bottom=variance.bottom * width**2), option.offset]
+            width = (
+                option.alpha.bottom
+                if radius is None
+                else radius.m2.bottom * self.settings.lam.bottom
+            )
+            numbers += [
+                predicted,
+                variance._replace(bottom=variance.bottom * width**2),
+                option.offset,
+            ]
             numbers += [variance, option.alpha, *([model.det.low] if model.det else [])]
         return {bottom // math.gcd(top, bottom) for top, bottom in set(numbers)}
 

@@ -35,9 +35,9 @@ def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool
     if error and not report.findings and settings.tolerance is None and not allow_large_errors:
         raise InputError(
             f"no verdict: nothing is past the tolerance, but in round {error.round:,} the chosen"
-            f" option's value is off by about {error.share:.2g} times its bonus (or the standard error"
-            f" of its prediction, if that is more). Past {MOST_ERROR}, {settings.arithmetic} rounding"
-            " cannot be told from a fault. Centre the rewards and features, or compute in more"
-            " precision; or state the error that you accept with --tolerance",
+            f" option's value is off by about {error.share:.2g} times its bonus (or the standard"
+            f" error of its prediction, if that is more). Past {MOST_ERROR}, rounding in"
+            f" {settings.arithmetic} cannot be told from a fault. Centre the rewards and features,"
+            " or compute in more precision; or state the error that you accept with --tolerance",
             line=error.line,
         )

@@ -161,7 +161,8 @@ class Report:
         if not self.findings or not self.new_names or self.settings.version > 1:
             return None
         names = ",".join(sorted(self.new_names))
-        return f"{names} had no meaning before release 0.2. If the log means something else, --ignore {names}"
+        news = f"{names} had no meaning before release 0.2"
+        return f"{news}. If the log means something else, --ignore {names}"
 
     def as_json(self) -> dict[str, Any]:
         closest = self.closest_call
@@ -209,4 +210,11 @@ def _selection(segment: Segment, listed: Listed) -> Selection | None:
     ridges = [models[k] for k in offer.models.tolist()]
     if any(isinstance(ridge, ExactRidge) and ridge.sums.is_rounded for ridge in ridges):
         return None
-    return Selection(offer, ridges, segment.width, decisions.arms, segment.settings.ties, listed.estimates[:, : len(ridges)])
+    return Selection(
+        offer,
+        ridges,
+        segment.width,
+        decisions.arms,
+        segment.settings.ties,
+        listed.estimates[:, : len(ridges)],
+    )

@@ -22,7 +22,7 @@ from exact_linucb.ridge.models import Models
 class Segment:
     """`models` are exact, and have had the block's restores and none of its other events.
 
-    `past` is filled in by `Timeline.add_history`. If there is a `judge_state`, it is the judge's own
+    `past` is filled in by `Timeline.add_history`. A `judge_state` is the judge's own
     from before the block, and the verdict on the block is proved.
     """
 
@@ -75,6 +75,6 @@ class Timeline:
         return Segment(self.settings, self.width, events, before, self._has_grown)
 
     def add_history(self, segment: Segment, may_compile: bool = True) -> Segment:
-        """Call this for each segment in turn. It is apart so that a short log need not load Numba."""
+        """Call this for each segment in turn. It is apart so that short logs need no Numba."""
         segment.past = self.historian.follow(segment.events, may_compile)
         return segment

@@ -109,11 +109,13 @@ def shown_ties(tolerance: Tolerance, j: Indices, k: Indices) -> Mask:
     options, estimates = tolerance.options, tolerance.estimates
 
     def is_zero(at: Indices) -> Mask:
-        rows = [loop.PREDICTED, loop.PREDICTED_ERROR, loop.BONUS, loop.BONUS_ERROR]
+        rows = np.array([loop.PREDICTED, loop.PREDICTED_ERROR, loop.BONUS, loop.BONUS_ERROR])
         return np.asarray((tolerance.rewards[at] == 0) & ~estimates[np.ix_(rows, at)].any(0))
 
     alike = have_same_updates(tolerance, j, k) & (options.alphas[j] == options.alphas[k])
-    return np.asarray((alike | (is_zero(j) & is_zero(k))) & (options.offsets[j] == options.offsets[k]))
+    return np.asarray(
+        (alike | (is_zero(j) & is_zero(k))) & (options.offsets[j] == options.offsets[k])
+    )
 
 
 def is_preferred(ties: str, j: Indices, choice: Indices) -> Mask:
@@ -122,7 +124,7 @@ def is_preferred(ties: str, j: Indices, choice: Indices) -> Mask:
 
 
 class Sorting:
-    """`kinds` marks the rounds that surely have each kind of finding. The `undecided` need the judge."""
+    """`kinds` marks the rounds that surely have each finding. The `undecided` need the judge."""
 
     def __init__(self, decisions: Decisions, tolerances: list[Tolerance]) -> None:
         self._decisions, self._tolerance = decisions, tolerances[0]
@@ -136,14 +138,16 @@ class Sorting:
             for field in tolerance.options.reported:
                 self._sort_values(tolerance, gaps(tolerance, field))
         self.kinds["wrong-choice"] |= (decisions.chosen == NOT_OFFERED).any(1) & ~decisions.forced
-        for place, found in zip(decisions.chosen.T, rivals(decisions, self._tolerance), strict=True):
+        for place, found in zip(
+            decisions.chosen.T, rivals(decisions, self._tolerance), strict=True
+        ):
             if len(found.options):
                 self._sort_choices(place != NO_CHOICE, found)
 
     def _any(self, rounds: Indices) -> Mask:
         marked = np.zeros(len(self._decisions), bool)
         marked[rounds] = True
-        return marked & self._bounded
+        return np.asarray(marked & self._bounded)
 
     def _sort_values(self, tolerance: Tolerance, values: Gaps) -> None:
         is_right = (values.gap + values.error) * _ABOVE <= values.allowed
@@ -185,7 +189,9 @@ class Sorting:
         column = self._tolerance.options.reported.get("scores")
         if column is None:
             return None
-        return np.where(column.present & is_finite(column.values), approximate(column.values), np.nan)
+        return np.where(
+            column.present & is_finite(column.values), approximate(column.values), np.nan
+        )
 
     def _is_excused(self, own: Floats | None, j: Indices, choices: Indices) -> Mask:
         tolerance, settings = self._tolerance, self._tolerance.settings

@@ -116,7 +116,11 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
 
 def _columns(segment: Segment, i: int) -> slice | Indices:
     decisions = segment.events.decisions
-    return decisions.options.of_decision(i) if decisions.probes is None else segment.columns(np.array([i]))
+    return (
+        decisions.options.of_decision(i)
+        if decisions.probes is None
+        else segment.columns(np.array([i]))
+    )
 
 
 def _to_list(job: Job, kinds: dict[str, Mask]) -> list[tuple[int, str]]:
@@ -129,12 +133,16 @@ def _to_list(job: Job, kinds: dict[str, Mask]) -> list[tuple[int, str]]:
     return [(i, FAILING[k]) for i, k in sorted(pairs)]
 
 
-def _rounds_to_list(job: Job, kinds: dict[str, Mask], listed: Collection[tuple[int, str]]) -> Indices:
+def _rounds_to_list(
+    job: Job, kinds: dict[str, Mask], listed: Collection[tuple[int, str]]
+) -> Indices:
     rounds = {i for i, kind in _to_list(job, kinds) if (i, kind) not in listed}
     return np.array(sorted(rounds), dtype=np.intp)
 
 
-def _list(job: Job, ruling: Ruling, kinds: dict[str, Mask], listed: dict[tuple[int, str], Listed]) -> None:
+def _list(
+    job: Job, ruling: Ruling, kinds: dict[str, Mask], listed: dict[tuple[int, str], Listed]
+) -> None:
     """Describe those of a ruling's findings that, so far, are to be listed."""
     i = ruling.i
     earlier = {kind: int(np.count_nonzero(kinds[kind][:i])) for kind in FAILING}

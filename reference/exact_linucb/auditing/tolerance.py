@@ -136,7 +136,7 @@ class Tolerance:
             return np.zeros(len(self.root))
         lam = float(self._parameters["lam"])
         stretch = self._d * math.sqrt(1 + lam) / math.sqrt(lam)
-        return (self.width * math.sqrt(least_normal) + least_normal / u) * stretch
+        return np.asarray((self.width * math.sqrt(least_normal) + least_normal / u) * stretch)
 
     @cached_property
     def own_lead(self) -> Floats:
@@ -162,7 +162,9 @@ class Tolerance:
         return _or_infinite(allowed)
 
     def _capped(self, bound: Floats, scale: Floats) -> Floats:
-        return np.asarray(np.fmin(bound, self._cap * scale) if self.format.u else np.zeros(len(bound)))
+        return np.asarray(
+            np.fmin(bound, self._cap * scale) if self.format.u else np.zeros(len(bound))
+        )
 
     @cached_property
     def g(self) -> Floats:
@@ -227,7 +229,9 @@ class Tolerance:
         moved = eta * stretch * self.rewards + np.sqrt(self._mass) * (theta + 1) * h
         most_root = (self.root + omega) * stretch
         of_score = theta * h + most_root * moved + self.width * (self.root * eta + omega) * stretch
-        return np.asarray(of_score + most_root * self._rho_errors[1] if self._has_radius else of_score)
+        return np.asarray(
+            of_score + most_root * self._rho_errors[1] if self._has_radius else of_score
+        )
 
     @cached_property
     def unbounded(self) -> Mask:
@@ -238,7 +242,7 @@ class Tolerance:
 
     @cached_property
     def coarse(self) -> Mask:
-        """By decision: an allowance is so wide beside the scores that a pass says next to nothing."""
+        """By decision: an allowance is so wide beside the scores that a pass says little."""
         wide = ~(self.largest(self.scores) <= self.scale / 2) | np.isinf(self.scale)
         if not self._h and wide.any():  # scores that are as good as 0 do get checked
             wide &= ~(self.scale <= self.largest(self.floor))
@@ -265,5 +269,7 @@ def tolerances(
     found, first = [], 0
     for table in tables:
         own, first = slice(first, first + len(table)), first + len(table)
-        found.append(Tolerance(settings, table, estimates[:, own], past._replace(rows=past.rows[own])))
+        found.append(
+            Tolerance(settings, table, estimates[:, own], past._replace(rows=past.rows[own]))
+        )
     return found

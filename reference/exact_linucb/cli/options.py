@@ -34,11 +34,15 @@ def _number(*names: str, help: str) -> Callable[[F], F]:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 literal = click.option(
-    "--literal", is_flag=True, help="Solve by the row procedure, as the specification does. It is slow."
+    "--literal",
+    is_flag=True,
+    help="Solve by the row procedure, as the specification does. It is slow.",
 )
 
 settings = together(
-    click.option("--algorithm", metavar="NAME", help="disjoint, hybrid, self-normalized or shared."),
+    click.option(
+        "--algorithm", metavar="NAME", help="disjoint, hybrid, self-normalized or shared."
+    ),
     _number("--alpha", help="The width, unless it is the radius."),
     _number("--lambda", "lam", help="The regularizer.  [default: 1]"),
     _number("--delta", help="The failure probability of self-normalized."),
@@ -46,11 +50,16 @@ settings = together(
     _number("--noise", help="Its scale of the noise.  [default: 1]"),
     _number("--L", "L", help="Refuse a feature vector that is longer than this."),
     click.option("--arms", metavar="A,B", callback=name_list, help="Every arm, in order."),
-    click.option("--intercept/--no-intercept", default=None, help="Append a constant 1 to each vector."),
+    click.option(
+        "--intercept/--no-intercept", default=None, help="Append a constant 1 to each vector."
+    ),
     click.option("--batch", metavar="N", help="Updates wait until N have gathered; or manual."),
     _number("--discount", help="Before each batch, multiply V - lambda I and b by this."),
     click.option(
-        "--discount-models", "--discount_models", metavar="WHICH", help="all or updated.  [default: all]"
+        "--discount-models",
+        "--discount_models",
+        metavar="WHICH",
+        help="all or updated.  [default: all]",
     ),
     click.option(
         "--discount-lambda/--no-discount-lambda", default=None, help="Discount lambda I too."

@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
 
 
 def _audit(log: Log) -> Report:
-    return audit(log, diagnose=False)
+    return audit(log, diagnose=False, allow_large_errors=True, missing_reward="skip")
 
 
 def has_something_to_judge(log: Log) -> bool:
@@ -81,7 +81,7 @@ def has_non_finite_value(settings: Message, line: Message) -> bool:
 
 def is_within_error_bound(log: Log) -> bool:
     """Whether the log passes once the cap on relative error is lifted."""
-    return bool(audit(log, tolerance=1, diagnose=False))
+    return bool(audit(log, tolerance=1, diagnose=False, missing_reward="skip"))
 
 
 def _with_decimals_as_text(log: Log) -> Log:

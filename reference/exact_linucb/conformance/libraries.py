@@ -9,7 +9,7 @@ import numpy as np
 from exact_linucb.conformance.adapter import PolicyAdapter
 from exact_linucb.conformance.protocol import InProcess
 from exact_linucb.errors import MissingPackageError
-from exact_linucb.policies.selection import Arm
+from exact_linucb.events.arms import Arm
 
 Vector = list[float]
 Message = dict[str, Any]

@@ -127,7 +127,9 @@ class Lowering:
             reported,
         )
 
-    def decided(self, slate: list[Played], forced: bool, name: str | None, line: int) -> list[Change]:
+    def decided(
+        self, slate: list[Played], forced: bool, name: str | None, line: int
+    ) -> list[Change]:
         """The events that directly follow the next decision."""
         updates = self.rewards.decided(Waiting(self.rounds + 1, forced, slate), name, line)
         self.rounds += 1
@@ -218,9 +220,9 @@ class Lowering:
             numbers.repeat(block.choices.shape[1]),
         )
         may_wait = block.places.ids is not None and not block.rewards.present.all()
-        if self.schedule.is_plain and len(rewards) == len(block):
-            if not block.between and not may_wait:
-                return self._at_once(block, decisions, played)
+        has_slates = len(rewards) > len(block)
+        if self.schedule.is_plain and not (has_slates or block.between or may_wait):
+            return self._at_once(block, decisions, played)
         return self._in_turn(block, decisions, played, changes, len(opening))
 
     def _at_once(self, block: Block, decisions: Decisions, played: Learns) -> Events:
@@ -229,7 +231,9 @@ class Lowering:
         if self.rewards.missing is not None:
             played = played._replace(rewards=block.rewards.otherwise(self.rewards.missing)[:, 0])
             paid = np.ones_like(paid)
-        self.rewards.count_at_once(played.rounds, block.forced, paid, played.rewards, played.weights)
+        self.rewards.count_at_once(
+            played.rounds, block.forced, paid, played.rewards, played.weights
+        )
         self.rounds += len(block)
         kinds = np.full(len(block) + np.count_nonzero(paid), LEARN)
         kinds[np.arange(len(block)) + paid.cumsum() - paid] = DECIDE
@@ -240,7 +244,8 @@ class Lowering:
     ) -> Events:
         """Line by line. The block's first `done` lines have given the events `first`."""
         width = block.choices.shape[1]
-        rewards = np.where(block.rewards.present.ravel(), played.rewards.astype(object), None)
+        rewards = played.rewards.astype(object)
+        rewards[~block.rewards.present.ravel()] = None
         columns = played.models.tolist(), played.vectors, rewards, played.weights.tolist()
         places = list(map(Played, *columns))
         lengths = np.count_nonzero(block.choices != NO_CHOICE, axis=1).tolist()

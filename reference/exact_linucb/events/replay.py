@@ -5,7 +5,17 @@ from typing import Protocol
 
 import numpy as np
 
-from exact_linucb.events.kinds import DECIDE, LEARN, SCALE, Change, Events, Learn, Learns, Restore, Scale
+from exact_linucb.events.kinds import (
+    DECIDE,
+    LEARN,
+    SCALE,
+    Change,
+    Events,
+    Learn,
+    Learns,
+    Restore,
+    Scale,
+)
 
 
 class Learner(Protocol):

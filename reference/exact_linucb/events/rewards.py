@@ -72,7 +72,9 @@ class Rewards:
         places = len(decision.slate)
         weights: Sequence[Exact] = payment.weights or [place.weight for place in decision.slate]
         if len(payment.rewards) != places:
-            raise InputError(f"its decision has {counted(places, 'choice')}", "reward", payment.line)
+            raise InputError(
+                f"its decision has {counted(places, 'choice')}", "reward", payment.line
+            )
         del self.pending[payment.id]
         given = zip(decision.slate, payment.rewards, weights, strict=True)
         return self._updates(decision, [Played(x.model, x.a, X, w) for x, X, w in given])
@@ -114,7 +116,7 @@ class Rewards:
         return self._blanks + sum(len(decision.slate) for decision in self.pending.values())
 
     def ambiguous_blank(self) -> int | None:
-        """The first unforced round with no reward, if the others look like a log of clicks alone."""
+        """The first unforced round with no reward, if the others look like clicks alone."""
         if len(self._unforced_values) != 1 or min(self._unforced_values) <= 0:
             return None
         rounds = [x.round for x in self.pending.values() if not x.forced]

@@ -15,7 +15,14 @@ Batch = int | Literal["manual"]
 
 WITH_ARMS = ("disjoint", "hybrid")
 # What a policy's constructor and a log's first line both take, besides an algorithm's own.
-VARIANT_SETTINGS = ("intercept", "batch", "discount", "discount_models", "discount_lambda", "window")
+VARIANT_SETTINGS = (
+    "intercept",
+    "batch",
+    "discount",
+    "discount_models",
+    "discount_lambda",
+    "window",
+)
 
 
 @dataclass(frozen=True)

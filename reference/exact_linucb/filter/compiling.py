@@ -5,7 +5,7 @@ Numba's cache notices a change only in a loop's own file, so a loop's parts stan
 
 from collections.abc import Callable
 from functools import cache
-from typing import Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def _register(function: Callable[..., object], in_any_order: bool) -> None:
 
     fastmath = {"reassoc", "contract"} if in_any_order else False
     # No part allocates, so none needs to count references to its arrays.
-    register_jitable(fastmath=fastmath, error_model="numpy", _nrt=False)(function)  # type: ignore[no-untyped-call]
+    register_jitable(fastmath=fastmath, error_model="numpy", _nrt=False)(function)
 
 
 def _compile(function: Callable[P, R]) -> Callable[P, R]:
@@ -70,10 +70,9 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
 
     for other, in_any_order in list(_parts.items()):
         _register(other, in_any_order)
-    options = {"error_model": "numpy", "nogil": True, "_nrt": False}
-    compiled: Callable[P, R]
+    options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False}
     try:
-        compiled = numba.njit(cache=True, **options)(function)  # type: ignore[call-overload]
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder for the cache can be written
-        compiled = numba.njit(**options)(function)  # type: ignore[call-overload]
-    return compiled
+        compiled = numba.njit(**options)(function)
+    return cast("Callable[P, R]", compiled)

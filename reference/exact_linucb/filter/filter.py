@@ -22,7 +22,9 @@ _NO_SLOT = -1
 _LEAST = 5e-324
 
 
-def radius_constants(d: int, lam: Fraction, delta: Fraction, m2: Fraction, noise: Fraction) -> Floats:
+def radius_constants(
+    d: int, lam: Fraction, delta: Fraction, m2: Fraction, noise: Fraction
+) -> Floats:
     """What `loop.enclose_rho` needs. Settings that are huge or tiny certify nothing."""
     if not all(x == 0 or loop.SMALL < x < 1 / loop.SMALL for x in (lam, delta, m2, noise)):
         return np.full(4, np.nan)
@@ -64,7 +66,19 @@ class Filter:
         with np.errstate(all="ignore"):
             b_roundings = 2 * (b / V.diagonal() * b).max()
         is_paid = ridge.G.integers[:-1, -1].any() or (ridge.sums.is_rounded and ridge.energy != 0)
-        floats.scalars[slot] = (loop.NEEDS_INVERSE, bool(is_paid), b_roundings, 0, 0, 0, 0, 0, 0, 1, 0)
+        floats.scalars[slot] = (
+            loop.NEEDS_INVERSE,
+            bool(is_paid),
+            b_roundings,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            1,
+            0,
+        )
 
     def _new_slot(self) -> int:
         if self._used == len(self._floats.V):
@@ -123,7 +137,9 @@ class Filter:
         )
         changes = Changes(
             self._slots[learns.models],
-            *(_floats([x]) for x in (learns.vectors, learns.rewards, learns.weights)),
+            _floats([learns.vectors]),
+            _floats([learns.rewards]),
+            _floats([learns.weights]),
             *self._scales(events.scales),
         )
         return self.follow(events.kinds, changes, offers)
@@ -197,14 +213,24 @@ class OnlineFilter(Filter):
         self.follow(self._kinds[SCALE], changes, self._no_offers)
 
     def enclose(
-        self, models: Models, used: Indices, rows: Indices, vectors: Array, alphas: Array, offsets: Array
+        self,
+        models: Models,
+        used: Indices,
+        rows: Indices,
+        vectors: Array,
+        alphas: Array,
+        offsets: Array,
     ) -> Floats:
         """The output for one decision's options, which the models `used` score."""
         if used is not self._prepared:
             self.prepare(models, used, ())
             self._prepared, self._prepared_slots = used, self._slots[used]
         self._starts[0, 1] = len(used)
-        floats = np.ascontiguousarray(approximate(vectors)), approximate(alphas), approximate(offsets)
+        floats = (
+            np.ascontiguousarray(approximate(vectors)),
+            approximate(alphas),
+            approximate(offsets),
+        )
         offers = Offers(self._starts, self._prepared_slots, rows, *floats)
         return self.follow(self._kinds[DECIDE], self._no_changes, offers)
 
@@ -219,7 +245,7 @@ def _allocate(slots: int, d: int) -> FloatModels:
 def _floats(arrays: Sequence[Array]) -> Floats:
     """One writable array in C order, so that the loop is compiled for only one type."""
     parts = [approximate(x) for x in arrays]
-    return np.require(parts[0] if len(parts) == 1 else np.concatenate(parts), float, "CW")
+    return np.require(parts[0] if len(parts) == 1 else np.concatenate(parts), float, ["C", "W"])
 
 
 def _float(x: Fraction | float) -> float:

@@ -250,7 +250,9 @@ def catch_up(m: FloatModels, k: int) -> None:
         model["b_roundings"] = np.nan
     for i in range(len(V)):
         is_huge = not size(m, k, i) < 1 / SMALL**2
-        m.roundings[k, i] = np.nan if is_huge else gamma * m.roundings[k, i] + times * gamma * size(m, k, i)
+        m.roundings[k, i] = (
+            np.nan if is_huge else gamma * m.roundings[k, i] + times * gamma * size(m, k, i)
+        )
         for j in range(len(V)):
             V[i, j] *= gamma
         V[i, i] += model["rest"]
@@ -302,7 +304,9 @@ def learn(m: FloatModels, k: int, a: Floats, X: float, w: float, with_det: bool)
             leverage = w * (dot(y, a) + dot(r, y))
             step = np.log1p(max(leverage, 0.0))
             model["ln_det"] += step
-            model["ln_det_error"] += w * slack * slack + LIBM * step + EPS * abs(model["ln_det"]) + TINY
+            model["ln_det_error"] += (
+                w * slack * slack + LIBM * step + EPS * abs(model["ln_det"]) + TINY
+            )
         else:
             multiply(m.W[k], a, y)
             leverage = w * dot(y, a)
@@ -346,7 +350,7 @@ def is_zero(a: Floats) -> bool:
 
 @part
 def enclose_rho(ln_det: float, ln_det_error: float, radius: Floats) -> tuple[float, float]:
-    """rho and its error. `radius` has sqrt(lambda) m2, noise, ln Q - ln det V, and that one's error."""
+    """rho and its error. `radius` has sqrt(lambda) m2, noise, ln(Q / det V) and its error."""
     ln_Q = ln_det + radius[2]
     error = ln_det_error + radius[3] + 4 * EPS * (abs(ln_det) + abs(radius[2]))
     if not error < np.inf:

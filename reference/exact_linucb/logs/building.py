@@ -204,7 +204,9 @@ class _Builder:
         is_float32, h = settings.arithmetic == "float32", half_unit(settings.input_decimals)
         if (row := past_bound(vectors, settings.parameters()["L"], is_float32, h)) is not None:
             keys = keys_of_rounds(self.rounds, self.draft.counts) if keys is None else keys
-            raise self.error(f"a vector is longer than L = {exact_text(settings.L)}", None, keys[row])
+            raise self.error(
+                f"a vector is longer than L = {exact_text(settings.L)}", None, keys[row]
+            )
 
     def by_option(self, chosen: Indices) -> dict[str, Column]:
         draft, columns = self.draft, {}
@@ -233,7 +235,9 @@ class _Builder:
             return Column.of(values, at, len(self.keys))
         both = scores.present[at] & is_finite(values) & is_finite(scores.values[at])
         if len(unlike := at[both & (scores.values[at] != values)]):
-            problem = f"differs from the entry of {self.name(self.keys[unlike[0]])} among the scores"
+            problem = (
+                f"differs from the entry of {self.name(self.keys[unlike[0]])} among the scores"
+            )
             raise self.error(problem, "score", self.keys[unlike[0]])
         scores = Column(scores.values.copy(), scores.present.copy())
         is_news = ~scores.present[at] | ~is_finite(values)
@@ -245,7 +249,9 @@ class _Builder:
         given, entries = self.draft.rewards, self.draft.by_option.get("rewards")
         if entries is None:
             return given
-        listed = Column(*(x.reshape(is_chosen.shape) for x in self.column(entries, chosen_keys.ravel())))
+        listed = Column(
+            *(x.reshape(is_chosen.shape) for x in self.column(entries, chosen_keys.ravel()))
+        )
         is_listed = listed.present & is_chosen
         if len(unlike := chosen_keys[is_listed & given.present & (listed.values != given.values)]):
             problem = f"differs from the entry of {self.name(unlike[0])} among the `rewards`"
@@ -266,5 +272,7 @@ class _Builder:
         return weights
 
     def model_values(self, entries: Entries) -> ModelValues:
-        keys = keys_of_rounds(self.rounds, self.draft.counts) if entries.keys is None else entries.keys
+        keys = (
+            keys_of_rounds(self.rounds, self.draft.counts) if entries.keys is None else entries.keys
+        )
         return ModelValues(keys // WIDTH, keys % WIDTH, entries.values)

@@ -1,4 +1,4 @@
-"""Other people's names for what changes the arithmetic. To ignore one would give a wrong verdict."""
+"""Other names for what changes the arithmetic. To ignore one would give a wrong verdict."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -8,13 +8,23 @@ from exact_linucb.errors import InputError, quoted
 from exact_linucb.reals.reading import rational
 
 _DISCOUNT = (
-    r"gamma|(.*_)?(forget(ting)?|decay|discount(ing)?|fading)(_(factor|rate|gamma|lambda))?|(.*_)?half_?life"
+    r"gamma|(.*_)?(forget(ting)?|decay|discount(ing)?|fading)(_(factor|rate|gamma|lambda))?"
+    r"|(.*_)?half_?life"
 )
-_WINDOW = r"(sliding_)?window(_?(size|length|len))?|memory(_size)?"
-_BATCH = r"(mini_?|update_)?batch(_?size)?|(update|refit|refresh|retrain)_(every|interval|period|freq(uency)?)"
+_WINDOW = r"(sliding_)?window(_?(size|length|len))?"
+_BATCH = (
+    r"(mini_?|update_)?batch(_?size)?"
+    r"|(update|refit|refresh|retrain)_(every|interval|period|freq(uency)?)"
+)
 _INTERCEPT = r"(fit|add|use|with|has|include)_(intercept|bias|constant)|bias"
-_STATE = r"(init(ial)?_|prior_|start_)?(v|a|w|b|theta|a_?inv|v_?inv|cov(ariance)?|precision|mean)_?0?|prior|state|checkpoint|warm_start"
-_REGULARIZER = r"l2(_reg(ularization)?)?|ridge|reg(_?lambda)?|lambda_reg|regulari[sz](ation|er)(_weight)?|tikhonov(_weight)?"
+_STATE = (
+    r"(init(ial)?_|prior_|start_)?(v|a|w|b|theta|a_?inv|v_?inv|cov(ariance)?|precision|mean)_?0?"
+    r"|prior|state|checkpoint|warm_start"
+)
+_REGULARIZER = (
+    r"l2(_reg(ularization)?)?|ridge|reg(_?lambda)?|lambda_reg"
+    r"|(regulari[sz](ation|er)|tikhonov)(_weight)?"
+)
 _OFFSETS = r"costs?|offsets?"
 
 

@@ -98,7 +98,11 @@ class RecordReader:
 
         # A block starts at each event that replaces a model or changes the arms.
         events = list(map(attrgetter("event"), records))
-        cuts = [i for i, x in enumerate(events) if x and x["event"] in OPENING_EVENTS] if any(events) else []
+        cuts = (
+            [i for i, x in enumerate(events) if x and x["event"] in OPENING_EVENTS]
+            if any(events)
+            else []
+        )
         for start, stop in zip([0, *cuts], [*cuts, len(records)], strict=True):
             if start < stop and events[start]:
                 notice = read_notice(events[start], lines[start], self.settings.arithmetic)
@@ -115,7 +119,10 @@ class RecordReader:
             options = np.array([len(x.actions) if x.actions else 1 for x in records], dtype=np.intp)
             return options, options * d
         options = np.array(
-            [len(x.eligible or x.shared or x.contexts or (arms.names if x.context else ())) for x in records],
+            [
+                len(x.eligible or x.shared or x.contexts or (arms.names if x.context else ()))
+                for x in records
+            ],
             dtype=np.intp,
         )
         if self.settings.algorithm == "hybrid":
@@ -169,17 +176,26 @@ class _Gatherer:
         return InputError(problem, field, self.lines[i])
 
     def read(
-        self, reader: NumberReader, field: str, values: Any, rounds: Sequence[int] | Indices, each: int = 1
+        self,
+        reader: NumberReader,
+        field: str,
+        values: Any,
+        rounds: Sequence[int] | Indices,
+        each: int = 1,
     ) -> Array:
         """Numbers, of which the j-th belongs to rounds[j // each]."""
-        return reader(values, self.settings.arithmetic, lambda j: (field, self.lines[rounds[j // each]]))
+        return reader(
+            values, self.settings.arithmetic, lambda j: (field, self.lines[rounds[j // each]])
+        )
 
     def _set_other_lines_aside(self) -> None:
         """Leave only the rounds. Events and late rewards go `between` them."""
         key, records = "context" if self.arms else "actions", self.records
         is_round = [x is not None for x in self.column(key)]
         if self.arms:
-            is_round = [x or y is not None for x, y in zip(is_round, self.column("contexts"), strict=True)]
+            is_round = [
+                x or y is not None for x, y in zip(is_round, self.column("contexts"), strict=True)
+            ]
         others = [i for i, decides in enumerate(is_round) if not decides]
         late = [i for i in others if records[i].event is None and not self._is_foreign(records[i])]
         for i in late:
@@ -216,7 +232,9 @@ class _Gatherer:
             if weights:
                 self.new_names.append("weight")
                 if min(weights) < 0 or len(weights) not in (1, len(rewards)):
-                    raise self.error("must be at least 0, and one or as many as the rewards", "weight", i)
+                    raise self.error(
+                        "must be at least 0, and one or as many as the rewards", "weight", i
+                    )
                 weights = weights * (len(rewards) // len(weights))
             yield Payment(self.lines[i], str(self.records[i].id), rewards, weights or None)
 
@@ -260,7 +278,9 @@ class _Gatherer:
             if rounds:
                 values = self.read(numbers.reported, name, list(cells), rounds)
                 draft.by_round[name] = Column.of(values, as_indices(rounds), len(self.records))
-        draft.by_model = {name: self.by_model(name) for name in ("theta", "det") if self.given(name)[0]}
+        draft.by_model = {
+            name: self.by_model(name) for name in ("theta", "det") if self.given(name)[0]
+        }
         return draft
 
     def refuse_foreign_fields(self) -> None:
@@ -276,7 +296,9 @@ class _Gatherer:
         if not self.arms:
             if self.counts and not 1 <= min(self.counts) <= max(self.counts) <= limits.OPTIONS:
                 i = next(i for i, n in enumerate(self.counts) if not 1 <= n <= limits.OPTIONS)
-                raise self.error(f"must hold from 1 to the limit of {limits.OPTIONS:,}", "actions", i)
+                raise self.error(
+                    f"must hold from 1 to the limit of {limits.OPTIONS:,}", "actions", i
+                )
             return self.vectors_by_option("actions", self.d)
         rounds, cells = self.given("context")
         keys = as_indices(rounds) * WIDTH + EVERY_OPTION
@@ -290,13 +312,17 @@ class _Gatherer:
         if not rounds:
             return own
         assert own.keys is not None
-        return Entries(np.concatenate([keys, own.keys]), np.concatenate([for_all.values, own.values]))
+        return Entries(
+            np.concatenate([keys, own.keys]), np.concatenate([for_all.values, own.values])
+        )
 
     def vectors_by_option(self, name: str, d: int) -> Entries:
         vectors, keys = self.by_option(name)
         return Entries(keys, self.matrix(name, vectors, self.owners(keys), d))
 
-    def matrix(self, name: str, vectors: list[Any], owners: Sequence[int] | Indices, d: int) -> Array:
+    def matrix(
+        self, name: str, vectors: list[Any], owners: Sequence[int] | Indices, d: int
+    ) -> Array:
         """Vectors as rows. The decoder has packed most of them into the bytes of their floats."""
         kinds = set(map(type, vectors))
         if bytes in kinds:
@@ -335,7 +361,9 @@ class _Gatherer:
         for i, slate in enumerate(slates):
             positions = [self.position(name, "choice", i) for name in slate]
             if len(set(positions)) < max(len(positions), 1):
-                raise self.error("a slate has at least one option, and none of them twice", "choice", i)
+                raise self.error(
+                    "a slate has at least one option, and none of them twice", "choice", i
+                )
             choices[i, : len(slate)] = positions
         return choices
 
@@ -364,9 +392,13 @@ class _Gatherer:
             values, places = [], []
             lengths = np.maximum(np.count_nonzero(choices != NO_CHOICE, axis=1), 1).tolist()
             for i, cell in zip(rounds, cells, strict=True):
-                listed = cell if type(cell) is list else [cell] * (lengths[i] if name == "weight" else 1)
+                listed = (
+                    cell if type(cell) is list else [cell] * (lengths[i] if name == "weight" else 1)
+                )
                 if len(listed) != lengths[i]:
-                    raise self.error(f"expected one for each of {counted(lengths[i], 'choice')}", name, i)
+                    raise self.error(
+                        f"expected one for each of {counted(lengths[i], 'choice')}", name, i
+                    )
                 kept = [(j, x) for j, x in enumerate(listed) if x is not None or name == "score"]
                 values += [x for _, x in kept]
                 places += [i * width + j for j, _ in kept]
@@ -377,7 +409,9 @@ class _Gatherer:
     def by_model(self, name: str) -> Entries:
         """theta or det: by arm, or of the one model."""
         rounds, cells = self.given(name)
-        values, keys = self.by_option(name) if self.arms else (list(cells), as_indices(rounds) * WIDTH)
+        values, keys = (
+            self.by_option(name) if self.arms else (list(cells), as_indices(rounds) * WIDTH)
+        )
         if name == "det":
             return self.numbers(numbers.reported, name, values, keys)
         d, owners = self.d + bool(self.settings.intercept), self.owners(keys)
@@ -390,11 +424,13 @@ class _Gatherer:
         """The round of each key."""
         return np.arange(len(self.counts)).repeat(self.counts) if keys is None else keys // WIDTH
 
-    def numbers(self, reader: NumberReader, name: str, values: list[Any], keys: Indices | None) -> Entries:
+    def numbers(
+        self, reader: NumberReader, name: str, values: list[Any], keys: Indices | None
+    ) -> Entries:
         return Entries(keys, self.read(reader, name, values, self.owners(keys)))
 
     def by_option(self, name: str) -> tuple[list[Any], Indices | None]:
-        """A field's items, which are by name or in order, and their keys if any position lacks one."""
+        """A field's items, by name or in order, and their keys if any position lacks one."""
         rounds, cells = self.given(name)
         kinds = set(map(type, cells))
         is_in_every_round = len(cells) == len(self.records) and len(kinds) == 1

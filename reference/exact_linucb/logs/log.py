@@ -16,7 +16,16 @@ from exact_linucb.logs import frames
 from exact_linucb.logs.csvfile import CsvReader, find_header, split
 from exact_linucb.logs.jsonl import Items, RecordReader, with_arms
 from exact_linucb.logs.layout import Layout, Names, read_layout
-from exact_linucb.logs.records import NAMES, NEW_FIELDS, VECTOR_FIELDS, Decoder, Record, check_size, is_event, parse_object
+from exact_linucb.logs.records import (
+    NAMES,
+    NEW_FIELDS,
+    VECTOR_FIELDS,
+    Decoder,
+    Record,
+    check_size,
+    is_event,
+    parse_object,
+)
 from exact_linucb.logs.settings import NAMES as SETTINGS
 from exact_linucb.logs.settings import Settings, written
 from exact_linucb.logs.stream import Lines, Stream, regrouped
@@ -122,7 +131,9 @@ class Log:
         if any(self._names):
             raise InputError("--features, --choice and --reward name the columns of a table")
         if always := {*(self.settings.ignore or ())} & {*NAMES} - {*NEW_FIELDS}:
-            raise InputError(f"{min(always)!r} is a field of the format, and is always read", "ignore")
+            raise InputError(
+                f"{min(always)!r} is a field of the format, and is always read", "ignore"
+            )
 
         def records() -> Iterator[tuple[int, Record]]:
             for line, item in items:
@@ -172,7 +183,9 @@ class Log:
 
 def _is_settings_line(line: Mapping[str, Any]) -> bool:
     """A round may have an `alpha` too, and the settings may have any of the new names."""
-    return not {*line} & {*NAMES} - {"id", *NEW_FIELDS} and not (is_event(line) or "contexts" in line)
+    return not {*line} & {*NAMES} - {"id", *NEW_FIELDS} and not (
+        is_event(line) or "contexts" in line
+    )
 
 
 def _length(vectors: Any, field: str) -> int:

@@ -48,7 +48,9 @@ def perhaps_reward(ignored: Collection[str]) -> str | None:
     return next((name for name in ignored if name.casefold() in _OTHER_WORDS_FOR_REWARD), None)
 
 
-def unknown(names: Collection[str], known: Collection[str], quiet: Collection[str] = ()) -> list[str]:
+def unknown(
+    names: Collection[str], known: Collection[str], quiet: Collection[str] = ()
+) -> list[str]:
     """The names to ignore. A near miss is an error: what it holds would go unchecked.
 
     For a `quiet` name, only its other spellings and its plural are near misses: logs written before

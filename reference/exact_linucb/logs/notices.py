@@ -1,7 +1,6 @@
 """The lines that have an `event`."""
 
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from exact_linucb.events.arms import Arm, Arms
 from exact_linucb.events.block import Notice
 from exact_linucb.events.variant import checked_discount, checked_flag
 from exact_linucb.logs import numbers
-from exact_linucb.reals.arrays import Array, approximate
+from exact_linucb.reals.arrays import Array, approximate, fractions
 from exact_linucb.reals.reading import Arithmetic, as_read
 
 _TAKES = {
@@ -39,7 +38,9 @@ def read_notice(given: Mapping[str, Any], line: int, arithmetic: Arithmetic) -> 
         if event == "discount":
             factor = as_read(checked_discount(fields["factor"], "factor"), arithmetic)
             with_lambda = checked_flag(fields.get("lambda", False), "lambda")
-            return notice._replace(factor=checked_discount(factor, "factor"), with_lambda=with_lambda)
+            return notice._replace(
+                factor=checked_discount(factor, "factor"), with_lambda=with_lambda
+            )
         if event == "restore":
             V = symmetric(_matrix(fields["V"], "V", line, arithmetic), arithmetic)
             return notice._replace(V=V, b=_matrix([fields["b"]], "b", line, arithmetic)[0])
@@ -72,7 +73,9 @@ def _arms(fields: Mapping[str, Any]) -> list[Arm] | None:
 def _matrix(rows: Any, field: str, line: int, arithmetic: Arithmetic) -> Array:
     is_matrix = isinstance(rows, list) and rows and all(isinstance(row, list) for row in rows)
     if not is_matrix or len({len(row) for row in rows}) > 1 or not rows[0]:
-        raise InputError("expected a list of " + ("numbers" if field == "b" else "equal rows"), field)
+        raise InputError(
+            "expected a list of " + ("numbers" if field == "b" else "equal rows"), field
+        )
     flat = [x for row in rows for x in row]
     return numbers.inputs(flat, arithmetic, lambda _: (field, line)).reshape(len(rows), -1)
 
@@ -85,5 +88,5 @@ def symmetric(V: Array, arithmetic: Arithmetic) -> Array:
     roots = np.sqrt(approximate(V).diagonal())
     if not (abs(V - V.T) <= _ASYMMETRY[arithmetic] * np.outer(roots, roots)).all():
         return V
-    exact = np.frompyfunc(Fraction, 1, 1)(V)
+    exact = fractions(V)
     return np.asarray((exact + exact.T) / 2)

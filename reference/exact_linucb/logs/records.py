@@ -74,7 +74,7 @@ def _record_type(
 ) -> Any:
     """`extra` are the fields to skip. Those that are `off` are never filled in from a line."""
     types = _fields(number, reward, arms)
-    fields = [(name, Any if t is Any else t | None, None) for name, t in types.items()]
+    fields: list[Any] = [(name, Any if t is Any else t | None, None) for name, t in types.items()]
     rename = {f"extra{i}": name for i, name in enumerate(extra)}
     fields += [(name, msgspec.Raw, None) for name in rename]
     rename |= {name: f"{name} (switched off)" for name in off}

@@ -52,14 +52,21 @@ def _play_round(policy: LinUCB, block: Block, options: Options, i: int) -> Step:
     choices = [k for k in block.choices[i].tolist() if k != NO_CHOICE]
     rows = block.chosen_rows[i, : len(choices)]
     values, present = block.rewards.take(np.array([i]))
-    rewards = [x if given else None for x, given in zip(values[0].tolist(), present[0], strict=True)]
+    rewards = [
+        x if given else None for x, given in zip(values[0].tolist(), present[0], strict=True)
+    ]
     if not choices:
         choices = [selection.index]
         j = block.starts.item(i) + selection.options.index(selection.index)
         rows, rewards = block.rows[j : j + 1], [_reward(block, i, j, rewards[0])]
     positions = np.array(choices)
     vectors, rows = lowering.model_vectors(block.vectors[rows], np.arange(len(rows)), positions)
-    places = lowering.models_of(positions).tolist(), vectors[rows], rewards, block.weights[i].tolist()
+    places = (
+        lowering.models_of(positions).tolist(),
+        vectors[rows],
+        rewards,
+        block.weights[i].tolist(),
+    )
     slate = list(map(Played, *places))
     name = None if block.places.ids is None else block.places.ids[i]
     changes = lowering.decided(slate, bool(block.forced[i]), name, line)

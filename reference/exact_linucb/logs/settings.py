@@ -83,7 +83,9 @@ class Settings:
         if given.get("version") not in (None, 1, VERSION):
             raise InputError("this release reads versions 1 and 2 of the format", "version")
         if "algorithm" not in values:
-            raise InputError("is missing: give disjoint, hybrid, self-normalized or shared", "algorithm")
+            raise InputError(
+                "is missing: give disjoint, hybrid, self-normalized or shared", "algorithm"
+            )
         used = PARAMETERS[values["algorithm"]]
         for name in _unused(values["algorithm"]) & values.keys():
             del values[name]

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from exact_linucb.errors import InputError
 from exact_linucb.events.block import Block, Notice, Payment
-from exact_linucb.events.kinds import Change
+from exact_linucb.events.kinds import Change, Learn
 from exact_linucb.events.rewards import Played
+from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.selection import Selection
 from exact_linucb.reals.arrays import Exact
 
@@ -49,3 +51,16 @@ class Interlude(NamedTuple):
 
     entry: Payment | Notice
     changes: list[Change]
+
+
+def textbook_updates(event: Step | Interlude, settings: Settings, purpose: str) -> list[Learn]:
+    """A line's updates, for a purpose that covers only LinUCB as the specifications have it."""
+    used = [name for name in settings.new_names if name != "missing_reward"]
+    if isinstance(event, Step):
+        used += event.block.new_names
+        used += ["a slate"] if len(event.choices) > 1 else []
+    elif isinstance(event.entry, Notice) or event.entry.weights:
+        used.append("event" if isinstance(event.entry, Notice) else "weight")
+    if used := [name for name in used if name != "score"]:
+        raise InputError(f"{purpose} covers textbook LinUCB only, and this uses {used[0]}")
+    return [change for change in event.changes if isinstance(change, Learn)]

@@ -100,7 +100,9 @@ class _Gatherer:
         except InputError as error:
             error.problem += " (if this column is no feature, --ignore it)"
             raise
-        draft = self.by_action(vectors.values) if arms is None else self.by_arm(vectors.values, arms)
+        draft = (
+            self.by_action(vectors.values) if arms is None else self.by_arm(vectors.values, arms)
+        )
         draft.ignored = [self.layout.header[j] or "(unnamed)" for j in self.layout.ignored]
         return draft
 
@@ -125,7 +127,7 @@ class _Gatherer:
                 raise InputError(f"{error.problem}; join their names with |") from None
 
         if "eligible" in self.layout.single:
-            listed = self.named("eligible", eligible, [])
+            listed: list[list[int]] = self.named("eligible", eligible, [])
             positions = np.fromiter(chain.from_iterable(listed), np.intp)
             draft.eligible = first_keys.repeat(list(map(len, listed))) + positions
         if "score" in self.layout.single:
@@ -172,7 +174,9 @@ class _Gatherer:
                 draft.by_option[name] = self.of_each_action(numbers.reported, name)
         if is_scenario:
             draft.by_option["rewards"] = self.of_each_action(numbers.inputs, "reward")
-        draft.by_round = {name: self.of_each_round(name) for name in ("rho", "beta") if name in single}
+        draft.by_round = {
+            name: self.of_each_round(name) for name in ("rho", "beta") if name in single
+        }
         if "det" in single:
             values, present = self.of_each_round("det")
             draft.by_model["det"] = Entries(np.flatnonzero(present) * WIDTH, values[present])
@@ -186,13 +190,15 @@ class _Gatherer:
         return Entries(keys[present], values[present])
 
     def of_each_round(self, name: str) -> Column:
-        """A reported value that may stand in any rows of its round, but must be the same in each."""
+        """A reported value that may stand in any rows of its round, and must be alike in each."""
         values, present = self.single(numbers.reported, name, range(len(self.lines)))
         rows = np.flatnonzero(present)
         owners = np.searchsorted(self.starts, rows, side="right") - 1
         rounds, firsts, place = np.unique(owners, return_index=True, return_inverse=True)
         first = values[rows[firsts]]
-        is_alike = (values[rows] == first[place]) | ~(is_finite(values[rows]) | is_finite(first)[place])
+        is_alike = (values[rows] == first[place]) | ~(
+            is_finite(values[rows]) | is_finite(first)[place]
+        )
         if not is_alike.all():
             problem = "differs from that in an earlier row of this round, which has only one"
             raise self.error(problem, self.layout.single[name], rows[is_alike.argmin()])

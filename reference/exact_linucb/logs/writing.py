@@ -20,7 +20,9 @@ Line = dict[str, Any]
 def settings_line(settings: Settings, places: int | None = None) -> Line:
     """The values that follow are those of the inputs as written, so no other allowance is due."""
     settings = replace(settings, decimals=places, input_decimals=None, tolerance=None, ignore=None)
-    settings = replace(settings, missing_reward="skip") if settings.missing_reward is None else settings
+    settings = (
+        replace(settings, missing_reward="skip") if settings.missing_reward is None else settings
+    )
     return settings.as_json() | {"version": VERSION}
 
 
@@ -60,7 +62,9 @@ def offer_line(block: Block, i: int, d: int) -> Line:
         keys = [block.arms.keys[k] for k in positions]
         # A choice that was not eligible is learned from, so it needs its vector too.
         chosen = zip(block.choices[i].tolist(), block.chosen_rows[i].tolist(), strict=True)
-        by_arm = dict(zip(keys, rows, strict=True)) | {block.arms.keys[k]: r for k, r in chosen if k >= 0}
+        by_arm = dict(zip(keys, rows, strict=True)) | {
+            block.arms.keys[k]: r for k, r in chosen if k >= 0
+        }
         contexts = block.vectors[list(by_arm.values()), :d]
         if (contexts == contexts[0]).all():
             line = {"context": _listed(contexts[0])}
@@ -109,7 +113,9 @@ def _is_the_references(step: Step, settings: Settings) -> bool:
     return True
 
 
-def exact_line(event: Step | Interlude, settings: Settings, places: int, with_fractions: bool) -> Line:
+def exact_line(
+    event: Step | Interlude, settings: Settings, places: int, with_fractions: bool
+) -> Line:
     """The same, with the reference's values correctly rounded, and their rational parts in full."""
     line = input_line(event, settings)
     if isinstance(event, Interlude):

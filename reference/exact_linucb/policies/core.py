@@ -102,7 +102,9 @@ class LinUCB:
             if name in VARIANT_SETTINGS
         }
         self.variant = Variant(self.algorithm, self.dimension, shared_dimension, **given)  # type: ignore[arg-type]
-        self.lowering = Lowering(self.variant, arms, ZERO if isinstance(width, Radius) else width.alpha)
+        self.lowering = Lowering(
+            self.variant, arms, ZERO if isinstance(width, Radius) else width.alpha
+        )
         self.models = make_models(self.lowering.dimension, self.lam, width, self.literal, False)
         self._filter: OnlineFilter | None = None
         self._usual: Offer | None = None  # the last offer of every arm, or of so many actions
@@ -125,7 +127,9 @@ class LinUCB:
         if self.L is not None and d is None:
             is_float32 = getattr(values, "dtype", None) == np.float32
             if past_bound(A, self.L, is_float32) is not None:
-                raise InputError(f"is longer than the feature bound L = {exact_text(self.L)}", field)
+                raise InputError(
+                    f"is longer than the feature bound L = {exact_text(self.L)}", field
+                )
         return A
 
     def _by_option(self, values: Numbers, positions: Indices, field: str) -> list[Numbers]:
@@ -167,7 +171,9 @@ class LinUCB:
         vectors, rows = lowering.model_vectors(vectors, rows, at)
         if alpha is not None:
             if isinstance(self.width, Radius):
-                raise InputError("is not a setting of self-normalized: its width is the radius", "alpha")
+                raise InputError(
+                    "is not a setting of self-normalized: its width is the radius", "alpha"
+                )
             is_one = not isinstance(alpha, Mapping) and np.ndim(alpha) == 0
             each = [alpha] * len(at) if is_one else self._by_option(alpha, at, "alpha")
             alphas = exact_numbers([admitted(x, "alpha") for x in each])
@@ -205,7 +211,9 @@ class LinUCB:
         w = np.ones(len(X)) if weights is None else exact_array(weights, 1, "weights")
         for field, numbers in ("arms", positions), ("rewards", X), ("weights", w):
             if len(numbers) != len(vectors):
-                problem = f"there are {counted(len(vectors), 'vector')}, and {len(numbers):,} of these"
+                problem = (
+                    f"there are {counted(len(vectors), 'vector')}, and {len(numbers):,} of these"
+                )
                 raise InputError(problem, field)
         if (w < 0).any():
             raise InputError("must not be negative", "weights")

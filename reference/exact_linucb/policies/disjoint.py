@@ -40,7 +40,9 @@ class PolicyWithArms(LinUCB):
             eligible = list(vectors)
         return None if eligible is None else np.array(self._arms.offered(eligible))
 
-    def _by_arm(self, values: Numbers, at: Indices | None, field: str, d: int | None = None) -> Array:
+    def _by_arm(
+        self, values: Numbers, at: Indices | None, field: str, d: int | None = None
+    ) -> Array:
         """The offered arms' vectors, from a dict by arm or a list in the order of the arms."""
         at = np.arange(len(self._arms)) if at is None else at
         if isinstance(values, np.ndarray) and values.ndim == 2 and len(values) == len(self._arms):
@@ -80,7 +82,7 @@ class DisjointLinUCB(PolicyWithArms):
         alpha: Numbers | None = None,
         offsets: Numbers | None = None,
     ) -> Selection:
-        """The arm with the highest score, on one context or on one for each arm. Nothing changes."""
+        """The arm with the highest score, on one context or one for each arm. Nothing changes."""
         at = self._offered(eligible, contexts)
         if contexts is None:
             return self._select(self._vectors(context, 1, "context"), at, alpha, offsets)

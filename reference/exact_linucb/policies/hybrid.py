@@ -117,5 +117,8 @@ class HybridLinUCB(PolicyWithArms):
     @property
     def theta(self) -> dict[Arm, Vector]:
         """Each arm's own coefficients."""
-        own, d = self.model().theta[self.shared_dimension :], self.dimension + self.variant.intercept
+        own, d = (
+            self.model().theta[self.shared_dimension :],
+            self.dimension + self.variant.intercept,
+        )
         return {arm: own[k * d : (k + 1) * d] for k, arm in enumerate(self.arms)}

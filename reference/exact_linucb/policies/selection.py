@@ -1,7 +1,7 @@
 """What a policy answers: its choice, and the exact values behind it, worked out when asked for."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -42,7 +42,10 @@ def offer_of(options: Options, i: int) -> Offer:
     own = options.of_decision(i)
     rows = options.rows[own]
     first, last = int(rows.min()), int(rows.max())
-    vectors, numbers = options.vectors[first : last + 1], (options.alphas[own], options.offsets[own])
+    vectors, numbers = (
+        options.vectors[first : last + 1],
+        (options.alphas[own], options.offsets[own]),
+    )
     return Offer(options.positions[own], options.models[own], rows - first, vectors, *numbers)
 
 
@@ -130,7 +133,9 @@ class Selection:
             if len(among) == 1 or len(set(map(self._identity, among))) == 1:
                 return among
         among = list(range(len(self.ridges))) if among is None else among
-        offsets, alphas = (fractions(x[among]).tolist() for x in (self.offer.offsets, self.offer.alphas))
+        offsets, alphas = (
+            fractions(x[among]).tolist() for x in (self.offer.offsets, self.offer.alphas)
+        )
         moments = self._moments.of(among)
         p = [predicted + offset for (predicted, _), offset in zip(moments, offsets, strict=True)]
         v = [variance for _, variance in moments]
@@ -138,12 +143,12 @@ class Selection:
             return [among[i] for i in self.width_rule.maximizers(p, v, self.ridges[0])]
         return [among[i] for i in fixed_maximizers(p, v, alphas)]
 
-    def _identity(self, j: int) -> Hashable:
+    def _identity(self, j: int) -> tuple[object, ...]:
         """Something that is equal for two options only if their scores plainly are."""
         assert self._filtered is not None
         offer = self.offer
         if self._filtered[loop.PREDICTED_ERROR, j] == self._filtered[loop.BONUS_ERROR, j] == 0:
-            return offer.offsets.item(j)  # predicted and bonus are both known to be 0
+            return (offer.offsets.item(j),)  # predicted and bonus are both known to be 0
         vector = tuple(offer.vectors[offer.rows[j]].tolist()) if len(offer.vectors) > 1 else ()
         return self.ridges[j], vector, offer.alphas.item(j), offer.offsets.item(j)
 

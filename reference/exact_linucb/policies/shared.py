@@ -86,7 +86,9 @@ class OneModelLinUCB(LinUCB, Model):
         """V += weight A A' and b += weight A X."""
         self._update(0, self._vectors(action, 1, "action"), reward, weight)
 
-    def update_many(self, actions: Numbers, rewards: Numbers, weights: Numbers | None = None) -> None:
+    def update_many(
+        self, actions: Numbers, rewards: Numbers, weights: Numbers | None = None
+    ) -> None:
         """As `update` for each row of `actions` in turn."""
         vectors = self._vectors(actions, 2, "actions")
         self._update_many(np.zeros(len(vectors), np.intp), vectors, rewards, weights)

@@ -104,11 +104,15 @@ def encode(policy: LinUCB) -> str:
     is_large = len(numbers) * models.d**2 > limits.STATE_NUMBERS // 16
     if is_large and models[EVERY_MODEL].trace == models.d * policy.lam:
         unnamed = None
-    values["models"] = [_stored_model(models[k]) if models.is_named(k) else unnamed for k in numbers]
+    values["models"] = [
+        _stored_model(models[k]) if models.is_named(k) else unnamed for k in numbers
+    ]
 
     places, schedule = {k: place for place, k in enumerate(numbers)}, policy.lowering.schedule
     for name, updates in ("waiting", schedule.waiting), ("remembered", schedule.remembered):
-        stored = [StoredUpdate(places.get(k), _texts(a), *_texts([X, w])) for k, a, X, w, _ in updates]
+        stored = [
+            StoredUpdate(places.get(k), _texts(a), *_texts([X, w])) for k, a, X, w, _ in updates
+        ]
         values[name] = stored or None
     return msgspec.json.encode(_Snapshot("exact-linucb-policy", VERSION, **values)).decode()
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from exact_linucb.kernel.linear import Matrix, Vector
 from exact_linucb.lesson.lab import TRACE, Artifact
-from exact_linucb.logs.block import Payment
-from exact_linucb.logs.replay import Step
 from exact_linucb.logs.settings import Settings
+from exact_linucb.logs.steps import Interlude, Step
 from exact_linucb.reals.arrays import Floats
 from exact_linucb.reals.reading import rational, to_float
 from exact_linucb.reals.real import Real
@@ -144,12 +143,11 @@ class ChartRecorder:
         self._stride, self._reward, self._growth = 1, 0.0, 0.0
         self._earlier: list[Ellipse] = []
 
-    def following(self, events: Iterable[Step | Payment]) -> Iterator[Step | Payment]:
+    def following(self, events: Iterable[Step | Interlude]) -> Iterator[Step | Interlude]:
         watch = self._watch
         for event in events:
-            watch.add(event)
-            if event.reward is not None:
-                self._reward += to_float(event.reward)
+            for update in watch.add(event):
+                self._reward += to_float(update.X)
                 self._growth += math.log1p(watch.variances[-1][1])  # the determinant lemma
             if isinstance(event, Step):
                 self._add(event)
@@ -205,7 +203,7 @@ class ChartRecorder:
         chart.ellipses = [e for i, e in enumerate(self._earlier) if 2 * 4**i <= chart.rounds][-3:]
         for k in chart.shown if chart.names else [0]:
             label, option = (chart.names[k], k) if chart.names else ("at the end", None)
-            ridge = policy.models.ridges[k]
+            ridge = policy.models[k]
             chart.ellipses.append(
                 ellipse(label, option, ridge.V, ridge.b, policy.width.exact(ridge))
             )

@@ -28,7 +28,8 @@ def _pairs(values: Mapping[str, Any]) -> str:
 
 def _coverage(counts: Mapping[str, int]) -> str:
     rounds = f"{counts['judged']:,} of {counted(counts['rounds'], 'round')} judged"
-    updates = f"{counted(counts['updates'], 'update')}, {counts['nonzero_rewards']:,} with a nonzero reward"
+    paid = f"{counts['nonzero_rewards']:,} with a nonzero reward"
+    updates = f"{counted(counts['updates'], 'update')}, {paid}"
     return f"{rounds}, {counts['tied']:,} at a tie; {updates}"
 
 

@@ -10,7 +10,9 @@ from exact_linucb.logs.steps import Interlude, Step
 from exact_linucb.render.terminal import table
 
 
-def trace_lines(events: Iterable[Step | Interlude], settings: Settings, places: int) -> Iterator[str]:
+def trace_lines(
+    events: Iterable[Step | Interlude], settings: Settings, places: int
+) -> Iterator[str]:
     """One row for each option of each round."""
     radius = ["rho"] * (settings.algorithm == "self-normalized")
     header = ["round", *radius, "arm" if settings.arms else "action", "predicted", "bonus", "score"]

@@ -95,9 +95,8 @@ class ExactRidge:
     def save_room(self, most: int) -> None:
         """Make the pending changes if they take more than so many floats, and that saves room."""
         sums, pending = self._state
-        if pending is not None and pending.room > most:
-            if self.may_round or not pending.has_discount:
-                self._state = (_changed(sums, pending, self.may_round), None)
+        if pending and pending.room > most and (self.may_round or not pending.has_discount):
+            self._state = (_changed(sums, pending, self.may_round), None)
 
     @property
     def sums(self) -> Sums:

@@ -142,7 +142,7 @@ class Models:
         least_energy = max(b[i] * b[i] / V[i][i] for i in range(self.d))
         energy = least_energy if energy is None else max(energy, least_energy)
         ridge = ExactRidge.of(V, b, energy, n, self._may_round)
-        if self._least_determinant and ridge.D < self._least_determinant:
+        if self._least_determinant and self._least_determinant > ridge.D:
             problem = "its determinant is below lambda^d delta^2, so the radius has no value"
             raise InputError(problem, "V")
         return LiteralRidge(V, b, energy, n) if self.literal else ridge
@@ -155,4 +155,6 @@ class Models:
         wider = ridge.widened(d, self.lam)
         self.d = d
         self._reset()
-        self._put(0, LiteralRidge(wider.V, wider.b, wider.energy, wider.n) if self.literal else wider)
+        self._put(
+            0, LiteralRidge(wider.V, wider.b, wider.energy, wider.n) if self.literal else wider
+        )

@@ -91,7 +91,10 @@ class LiteralRidge:
             if w == 1:
                 V, b = kernel.update(V, b, A, X)
             else:
-                V = [[v + w * x * y for v, y in zip(row, A, strict=True)] for row, x in zip(V, A, strict=True)]
+                V = [
+                    [v + w * x * y for v, y in zip(row, A, strict=True)]
+                    for row, x in zip(V, A, strict=True)
+                ]
                 b = [v + w * X * x for v, x in zip(b, A, strict=True)]
             energy += w * X * X
             n += w >= 0
@@ -99,5 +102,7 @@ class LiteralRidge:
 
     def discounted(self, discount: Discount) -> "LiteralRidge":
         gamma, rest = discount.combined(None)
-        V = [[gamma * v + rest * (i == j) for j, v in enumerate(row)] for i, row in enumerate(self.V)]
+        V = [
+            [gamma * v + rest * (i == j) for j, v in enumerate(row)] for i, row in enumerate(self.V)
+        ]
         return LiteralRidge(V, [gamma * v for v in self.b], gamma * self.energy, self.n)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exact_linucb.errors import InputError, counted, quoted
-from exact_linucb.policies.selection import Arm
+from exact_linucb.events.arms import Arm
 from exact_linucb.reals.real import Real
 from exact_linucb.reals.text import printable
 from exact_linucb.textbook import notation, spelling, values

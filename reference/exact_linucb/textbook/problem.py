@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
+from exact_linucb.events.arms import Arms
+from exact_linucb.events.block import Block
 from exact_linucb.kernel.linear import ZERO, Matrix, Vector
 from exact_linucb.kernel.ridge import initial
-from exact_linucb.logs.block import Round
-from exact_linucb.logs.jsonl import Items, RecordReader
-from exact_linucb.logs.replay import check_bound
+from exact_linucb.logs.jsonl import Chunk, Items, RecordReader
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.disjoint import Arms
 from exact_linucb.policies.matrices import square_matrix
 from exact_linucb.reals.reading import rational
-from exact_linucb.ridge.admissible import check_state
+from exact_linucb.ridge.admissible import check_state, is_at_least
 from exact_linucb.textbook import notation, values
 from exact_linucb.textbook.algebra import Entry
 from exact_linucb.textbook.sheets import Sheet, table
@@ -33,12 +32,12 @@ _DEPTHS = {"context": 1, "action": 1, "actions": 2, "reward": 0}
 
 
 class Problem(NamedTuple):
-    """`start` has the given V and b, by model. Each update is a round with one forced choice."""
+    """`start` has the given V and b, by model. Each update or round is a block of one."""
 
     settings: Settings
     start: dict[int, tuple[Matrix, Vector]]
-    updates: list[Round]
-    rounds: list[Round]
+    updates: list[Block]
+    rounds: list[Block]
 
 
 def read_problem(sheet: Sheet) -> Problem | Matrix:
@@ -64,12 +63,11 @@ def read_problem(sheet: Sheet) -> Problem | Matrix:
     given_state = dict(_given_state(sheet, settings))
     with sheet.at():
         settings = replace(settings, dimension=_dimension(settings, records, given_state))
-    rounds = []
+    rounds, arms = [], Arms(settings.arms) if settings.arms else None
     for line, ((path, _), record) in enumerate(zip(places, records, strict=True)):
         with sheet.at(*path):
-            (block,) = RecordReader(settings).blocks(Items(line, [record]))
-            check_bound(block.features[0], settings.L, [line] * len(block.features[0]))
-            rounds.append(block.round(0))
+            (block,) = RecordReader(settings).blocks(Chunk(Items(line, [record]), arms))
+            rounds.append(block)
     with sheet.at():
         _check_size(list(_all_numbers(settings, rounds, given_state)), settings.dimension or 1)
     start = dict(_start(sheet, settings, given_state))
@@ -187,12 +185,12 @@ def _dimension(settings: Settings, records: list[dict[str, Any]], state: dict[An
 
 
 def _all_numbers(
-    settings: Settings, rounds: list[Round], state: dict[Any, Any]
+    settings: Settings, rounds: list[Block], state: dict[Any, Any]
 ) -> Iterator[Fraction]:
     yield settings.lam
     for round in rounds:
-        yield from (Fraction(x) for x in [*round.features.flat, round.reward or 0])
-        yield from map(Fraction, round.rewards.values.flat if round.rewards else ())
+        yield from (Fraction(x) for x in [*round.vectors.flat, *round.rewards.values.flat])
+        yield from (Fraction(x) for column in round.by_option.values() for x in column.values)
     for (key, _), given in state.items():
         yield from given if key == "b" else (x for row in given for x in row)
 
@@ -213,7 +211,11 @@ def _start(
     for k in sorted({k for _, k in state}):
         V, b = state.get(("V", k), initial(d, lam)[0]), state.get(("b", k), [ZERO] * d)
         try:
-            check_state(V, b, d, lam)
+            check_state(V, b, d)
+            if not is_at_least(V, lam):  # in a problem that is more likely a slip than a prior
+                raise InputError(
+                    "no updates lead here: V - lambda I is not positive semidefinite", "V"
+                )
         except InputError as error:
             with sheet.at(error.field, *(settings.arms or ())[k : k + 1]):
                 hint = f"; lambda is {lam}, so give a smaller one" * ("lambda" in error.problem)

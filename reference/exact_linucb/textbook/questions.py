@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-from exact_linucb.policies.selection import Arm
+from exact_linucb.events.arms import Arm
 from exact_linucb.reals.real import Real
 from exact_linucb.textbook.algebra import Exact
 from exact_linucb.textbook.elimination import Elimination

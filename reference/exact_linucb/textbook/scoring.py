@@ -4,21 +4,16 @@ Every value is the selection's own. Their first digits come from its certified e
 round of real data costs no big-number work.
 """
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
+from exact_linucb.events.arms import Arm
 from exact_linucb.kernel.linear import ONE, Vector
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.ranking import contenders
-from exact_linucb.policies.selection import Arm, Selection
+from exact_linucb.policies.selection import Enclosure, Selection
 from exact_linucb.policies.widths import Radius
-from exact_linucb.reals.arrays import fractions
-from exact_linucb.reals.interval import Interval
-from exact_linucb.reals.real import UNKNOWN, Real
+from exact_linucb.reals.real import UNKNOWN, Real, outward
 from exact_linucb.reals.terms import Term
 from exact_linucb.ridge.state import CHEAP_DIMENSION, Ridge
 
@@ -83,7 +78,6 @@ def quantity(x: Real, d: int = 1) -> Quantity:
     return Quantity(x, x.terms if short else None, d > CHEAP_DIMENSION)
 
 
-@np.errstate(all="ignore")
 def scoring(
     selection: Selection, settings: Settings, show: Iterable[int] = (), most: int = MOST_SHOWN
 ) -> Scoring:
@@ -96,62 +90,54 @@ def scoring(
         if len(shown) < most:
             shown.add(option)
     width, radius = _width(selection)
-    options = {i: _option(selection, i, width.value, d) for i in offered if i in shown}
+    options = {i: _option(selection, i, d) for i in offered if i in shown}
     second = None if runner_up is None else options[runner_up]
     steps, winner = list(options.values()), options[selection.index]
     return Scoring(settings, width, radius, steps, len(offered), winner, selection.tied, second)
 
 
-def _features(selection: Selection, option: int) -> Vector:
-    return list(fractions(selection.A[option % len(selection.A)]))
-
-
 def _runner_up(selection: Selection) -> int | None:
-    others = [option for option in selection.options if not selection.maximizers[option]]
-    if not others:
-        return None
-    lower, upper = np.array([selection.score(option).enclosure for option in others]).T
-    distinct: dict[object, int] = {}  # a thousand fresh arms need one exact score
-    for option in np.array(others)[contenders(lower, upper, None)].tolist():
-        distinct.setdefault((id(selection.ridge(option)), *_features(selection, option)), option)
-    return max(distinct.values(), key=selection.score)
+    others = sorted({*selection.options} - {*selection.best})
+    return selection.best_of(others)[0] if others else None
 
 
-def _within(enclosure: Interval | None, exact: Callable[[], Real]) -> Real:
-    ends = UNKNOWN if enclosure is None else (float(enclosure.lo), float(enclosure.hi))
-    return Real(lambda: exact().terms, ends if all(map(math.isfinite, ends)) else UNKNOWN)
+def _square(x: Real) -> Real:
+    """x^2, for x >= 0, with an enclosure that spares exact work."""
+    lower, upper = x.enclosure
+    ends = outward(max(lower, 0) ** 2, upper * upper) if upper < 1e150 else UNKNOWN
+    return Real(lambda: (x * x).terms, ends)
 
 
-def _interval(ends: tuple[float, float]) -> Interval:
-    return Interval(np.asarray(ends[0]), np.asarray(ends[1]))
-
-
-@np.errstate(all="ignore")
 def radius_steps(
-    radius: Radius, ridge: Ridge, rho: Real | None = None, growth: Interval | None = None
+    radius: Radius, ridge: Ridge, rho: Real | None = None, ln_det: Enclosure = UNKNOWN
 ) -> RadiusSteps:
-    """The radius of a state. A selection can supply rho and bounds on the growth."""
+    """The radius of a state. A selection can supply rho and bounds on ln D."""
     rho = radius.rho(ridge) if rho is None else rho
     clamped, d = rho < 1, radius.d
-    width = Real.of(ONE) if clamped else rho
-    beta = _within(_interval(width.enclosure) * _interval(width.enclosure), lambda: width * width)
-    logarithm = _within(growth, lambda: Real(lambda: [Term(ONE, ONE, ridge.D / radius.lam**d, 2)]))
+    growth = UNKNOWN
+    if ln_det != UNKNOWN:
+        ln_D_0 = float(_ln(radius.lam) * d)
+        least, most = outward(ln_D_0, ln_D_0)
+        growth = outward(ln_det[0] - most, ln_det[1] - least)
+    logarithm = Real(lambda: _ln(ridge.D / radius.lam**d).terms, growth)
+    beta = _square(Real.of(ONE) if clamped else rho)
     parts = quantity(logarithm, d), quantity(rho, d), quantity(beta, 1 if clamped else d)
     return RadiusSteps(*parts, clamped)
 
 
+def _ln(x: Fraction) -> Real:
+    return Real(lambda: [Term(ONE, ONE, x, 2) if x >= 1 else Term(-ONE, ONE, 1 / x, 2)])
+
+
 def _width(selection: Selection) -> tuple[Quantity, RadiusSteps | None]:
     if not isinstance(radius := selection.width_rule, Radius):
-        return quantity(Real.of(radius.alpha)), None
-    growth = selection.certified and _interval(selection.certified.growth)
-    steps = radius_steps(radius, selection.ridges[0], selection.rho, growth)
+        return quantity(selection.width), None
+    steps = radius_steps(radius, selection.ridges[0], selection.rho, selection.ln_det)
     return steps.beta if steps.clamped else steps.rho, steps
 
 
-def _option(selection: Selection, option: int, width: Real, d: int) -> OptionSteps:
+def _option(selection: Selection, option: int, d: int) -> OptionSteps:
     score = selection.score(option)
-    root = _interval(score.bonus.enclosure) / _interval(width.enclosure)
-    variance = _within(root * root, lambda: Real.of(score.variance))
-    values = (quantity(x, d) for x in (score.mean, variance, score.bonus, score))
-    name, features = selection.name(option), _features(selection, option)
+    values = (quantity(x, d) for x in (score.mean, _square(score.root), score.bonus, score))
+    name, features = selection.name(option), selection.vector(option)
     return OptionSteps(option, name, features, selection.ridge(option).n, *values)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import get_args
 
 from exact_linucb.errors import InputError
-from exact_linucb.policies.selection import Arm
+from exact_linucb.events.arms import Arm
 from exact_linucb.textbook.algebra import Exact, Written, entries
 from exact_linucb.textbook.alternatives import Alternatives
 from exact_linucb.textbook.answers import Answer

@@ -5,16 +5,20 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from exact_linucb.auditing.audit import segments
+import numpy as np
+
 from exact_linucb.errors import InputError, counted
+from exact_linucb.events.arms import Arm
+from exact_linucb.events.block import Block
+from exact_linucb.events.kinds import Restore
+from exact_linucb.events.replay import replay_all
 from exact_linucb.kernel.linear import Vector
-from exact_linucb.logs.block import Round
 from exact_linucb.logs.log import open_log
-from exact_linucb.logs.replay import Step, replay
+from exact_linucb.logs.running import play_blocks
 from exact_linucb.logs.settings import Settings
+from exact_linucb.logs.steps import Step, textbook_updates
 from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.model import Model
-from exact_linucb.policies.selection import Arm
 from exact_linucb.policies.widths import Radius
 from exact_linucb.reals.arrays import fractions
 from exact_linucb.reals.reading import whole_number
@@ -28,7 +32,7 @@ class State(Model):
     """One model at one moment: that of an arm, or with `arm` None the only one."""
 
     def __init__(self, policy: LinUCB, k: int, arm: Arm | None, given: bool) -> None:
-        super().__init__(policy.models.ridges[k])
+        super().__init__(policy.models[k])
         self._width, self.arm, self.given = policy.width, arm, given
 
     @property
@@ -84,18 +88,16 @@ def _states(policy: LinUCB, settings: Settings, given: Iterable[int] = ()) -> li
 
 
 def _played(
-    policy: LinUCB, states: list[State], rounds: list[Round]
+    policy: LinUCB, settings: Settings, states: list[State], blocks: list[Block]
 ) -> Iterator[tuple[Step, list[State], Update | None]]:
     """Each round with the states before it. `states` follows the policy."""
-    for step in replay(policy, rounds):
-        assert isinstance(step, Step)
+    for event in play_blocks(policy, blocks):
         before, update = list(states), None
-        if step.reward is not None:
-            k, A = step.choice % len(states), step.round.features
+        for k, a, X, _, _ in textbook_updates(event, settings, "a worked round"):
             states[k] = State(policy, k, before[k].arm, before[k].given)
-            action = list(fractions(A[step.choice % len(A)]))
-            update = Update(action, Fraction(step.reward), before[k], states[k])
-        yield step, before, update
+            update = Update(list(fractions(a)), Fraction(X), before[k], states[k])
+        if isinstance(event, Step):
+            yield event, before, update
 
 
 def work(sheet: Sheet) -> Solution | Elimination:
@@ -104,13 +106,15 @@ def work(sheet: Sheet) -> Solution | Elimination:
         return elimination(problem)
     settings, policy = problem.settings, problem.settings.policy()
     for k, (V, b) in problem.start.items():
-        policy.models.restore(k, V, b, 0)
+        policy.follow([Restore(k, np.array(V, dtype=object), np.array(b, dtype=object))])
     start = _states(policy, settings, problem.start)
     states, rounds = list(start), list[WorkedRound]()
-    updates = [update for _, _, update in _played(policy, states, problem.updates) if update]
+    updates = [
+        update for _, _, update in _played(policy, settings, states, problem.updates) if update
+    ]
     for number, round in enumerate(problem.rounds, start=1):
         with sheet.at(*(("rounds", number) if "rounds" in sheet.fields else ())):
-            ((step, before, update),) = _played(policy, states, [round])
+            ((step, before, update),) = _played(policy, settings, states, [round])
         steps = scoring(step.selection, settings, step.selection.options)
         rounds.append(WorkedRound(number, before, steps, step.choice, update))
     return Solution(settings, start, updates, rounds, states)
@@ -118,22 +122,24 @@ def work(sheet: Sheet) -> Solution | Elimination:
 
 def work_log(source: Any, number: Any, flags: Mapping[str, Any], **reading: Any) -> Solution:
     """One round of a log, read as `audit` reads it, so that it is the round that `audit` judged."""
-    number, total = whole_number(number, "round", 1, 2**53), 0
+    number = whole_number(number, "round", 1, 2**53)
     with open_log(source, "float64", flags, **reading) as log:
-        for segment in segments(log.settings, log.blocks(), literal=False):
-            if (total := segment.start + len(segment.block)) >= number:
+        policy = log.settings.policy()
+        for block in log.blocks():
+            if policy.lowering.rounds + len(block) >= number:
                 break
+            replay_all(policy.lowering.events(block), policy.models)
         else:
-            raise InputError(f"there is no round {number:,}: the log has {counted(total, 'round')}")
-        i, policy, block = number - segment.start - 1, segment.policy, segment.block
-        if seen := int(segment.before[i]):
-            policy.models.extend(segment.updates.between(0, seen))
+            total = counted(policy.lowering.rounds, "round")
+            raise InputError(f"there is no round {number:,}: the log has {total}")
         states = _states(policy, log.settings)
-        ((step, before, update),) = _played(policy, states, [block.round(i)])
+        played = _played(policy, log.settings, states, [block])
+        step, before, update = next(x for x in played if x[0].number == number)
     steps = scoring(step.selection, log.settings, [step.choice])
     logged = {}
-    if scores := block.reported.get("scores"):
+    if scores := block.by_option.get("scores"):
+        at = {k: block.starts[step.i] + j for j, k in enumerate(step.selection.options)}
         shown = (option.position for option in steps.options)
-        logged = {j: scores.values.item(i, j) for j in shown if scores.present[i, j]}
-    worked = WorkedRound(number, before, steps, step.choice, update, logged, step.round.forced)
+        logged = {k: scores.values.item(at[k]) for k in shown if scores.present[at[k]]}
+    worked = WorkedRound(number, before, steps, step.choice, update, logged, step.forced)
     return Solution(log.settings, before, [], [worked], states, log.name)

@@ -19,7 +19,7 @@ class TiesLast(Fault):
     fix = "Replace the best so far only on >, not on >=."
 
     def break_tie(self, tied: Mask) -> Any:
-        return winner(tied, "last")
+        return winner(np.flatnonzero(tied).tolist(), "last")
 
 
 class TiesRandom(Fault):

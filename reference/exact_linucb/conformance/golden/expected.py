@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from exact_linucb.auditing.facts import Facts
-from exact_linucb.auditing.tolerance import FORMATS, Allowance, Tolerance
+from exact_linucb.auditing.allowances import tolerance_of
+from exact_linucb.auditing.tolerance import FORMATS, Tolerance
 from exact_linucb.conformance.case import (
     Allowed,
     Case,
@@ -28,15 +28,14 @@ from exact_linucb.conformance.case import (
 from exact_linucb.conformance.reference import learn, select
 from exact_linucb.errors import InputError, SingularMatrixError
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.matrices import gauss_jordan
 from exact_linucb.policies.selection import Selection
+from exact_linucb.reals.arrays import Floats
 from exact_linucb.reals.real import Real
 from exact_linucb.reals.text import fraction_text
 from exact_linucb.ridge.state import Ridge
 
 DIGITS = 50
-_BITS = 64  # enclosures of Fractions, so that no byte depends on the machine's floats
 
 
 def with_answers(case: Case) -> Case:
@@ -46,14 +45,15 @@ def with_answers(case: Case) -> Case:
     steps: list[Step] = []
     for step in case.steps:
         if isinstance(step, Choose):
-            expect = _expected(settings, policy, select(policy, step), case.strict)
+            expect = _expected(settings, select(policy, step), case.strict)
             step = msgspec.structs.replace(step, expect=expect)
         elif isinstance(step, Invert):
             step = Invert(step.matrix, inverse_of(step))
         else:
             learn(policy, step)
         steps.append(step)
-    return msgspec.structs.replace(case, steps=steps, final=list(map(_model, policy.models.ridges)))
+    final = [_model(policy.models[k]) for k in dict.fromkeys(policy.lowering.models.tolist())]
+    return msgspec.structs.replace(case, steps=steps, final=final)
 
 
 def inverse_of(step: Invert) -> Inverse:
@@ -78,17 +78,15 @@ def _model(ridge: Ridge) -> Model:
     return Model(V, b, theta, fraction_text(ridge.D))
 
 
-def _expected(settings: Settings, policy: LinUCB, selection: Selection, strict: bool) -> Expected:
+@np.errstate(all="ignore")
+def _expected(settings: Settings, selection: Selection, strict: bool) -> Expected:
     scores = [selection.score(option) for option in selection.options]
     rho, beta = selection.rho, selection.beta
-    offered = np.isin(np.arange(len(selection.maximizers)), selection.options)
-    facts = Facts.exact(policy, [selection], len(offered), ["det"], _BITS)
     allowed: dict[Any, Allowed] = {}
     for name in FORMATS:
         with suppress(InputError):  # the settings may be out of this format's range
             in_floats = replace(settings, arithmetic=name)  # type: ignore[arg-type]
-            tolerance = Tolerance(in_floats, facts, offered.reshape(facts.root.lo.shape))
-            allowed[name] = _allowed(tolerance, selection, strict)
+            allowed[name] = _allowed(tolerance_of(in_floats, selection), selection, strict)
     return Expected(
         choice=selection.choice,
         tied=selection.tied,
@@ -103,18 +101,19 @@ def _expected(settings: Settings, policy: LinUCB, selection: Selection, strict: 
 
 
 def _allowed(tolerance: Tolerance, selection: Selection, strict: bool) -> Allowed:
-    errors = _rounded_up(tolerance.scores)
+    errors = dict(zip(selection.options, _rounded_up(tolerance.scores), strict=True))
     reach = max(selection.score(j) - errors[j] for j in selection.options)
     near = [selection.name(j) for j in selection.options if selection.score(j) + errors[j] >= reach]
     allowed = Allowed(
         [selection.choice] if strict else near, [errors[j] for j in selection.options]
     )
     if selection.rho is not None:
-        [allowed.rho], [allowed.beta] = _rounded_up(tolerance.rho), _rounded_up(tolerance.beta)
+        allowed.rho, allowed.beta = _rounded_up(tolerance.rho)[0], _rounded_up(tolerance.beta)[0]
     return allowed
 
 
-def _rounded_up(allowance: Allowance) -> list[float]:
+def _rounded_up(allowances: Floats) -> list[float]:
     """To two digits."""
+    finite = np.fmin(allowances, 1e308)
     divide = Context(prec=2, rounding=ROUND_CEILING).divide
-    return [float(divide(*Fraction(x).as_integer_ratio())) for x in allowance.total.hi.flat]
+    return [float(divide(*Fraction(x).as_integer_ratio())) for x in finite.tolist()]

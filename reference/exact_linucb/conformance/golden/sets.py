@@ -17,10 +17,9 @@ from exact_linucb.conformance.golden import (
 )
 from exact_linucb.conformance.script import Script
 from exact_linucb.lesson import script as lesson
-from exact_linucb.logs.block import Payment
 from exact_linucb.logs.log import Log, open_log
-from exact_linucb.logs.replay import Step
 from exact_linucb.logs.running import play
+from exact_linucb.logs.steps import Step, textbook_updates
 
 
 def golden() -> Iterator[Case]:
@@ -51,17 +50,13 @@ def _script_of(scenario: Log) -> Script:
     settings = scenario.settings
     given = {name: value for name, value in vars(settings).items() if value is not None}
     script = Script(**given)
-    waiting: dict[str | None, Step] = {}
     for event in play(scenario):
-        if isinstance(event, Payment):
-            step = waiting.pop(event.id)
-        else:
-            step, vectors = event, event.round.features.tolist()
-            offered = [step.selection.name(option) for option in step.selection.options]
+        updates = textbook_updates(event, settings, "a case made of a scenario")
+        if isinstance(event, Step):
+            vectors = event.selection.offer.vectors.tolist()
+            offered = [event.selection.name(option) for option in event.selection.options]
             script.choose(vectors[0] if script.arms else vectors, offered)
-            if step.reward is None:
-                waiting[step.round.id] = step
-        if event.reward is not None:
-            x = step.round.features[step.choice % len(step.round.features)].tolist()
-            script.update(x, event.reward, step.selection.name(step.choice))
+        for update in updates:
+            arm = settings.arms[update.model] if settings.arms else 0
+            script.update(update.a.tolist(), update.X, arm)
     return script

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from exact_linucb.errors import counted
+from exact_linucb.events.arms import Arm
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.selection import Arm
 from exact_linucb.render.worked.document import (
     Block,
     Equations,

@@ -110,7 +110,7 @@ def _potential(watch: Watch, places: int) -> Check:
     if not watch.updates:
         return Check("not applicable", notes=["no reward was learned from"])
     d, lam = watch.policy.dimension, watch.policy.lam
-    counts = [ridge.n for ridge in watch.policy.models.ridges if ridge.n]
+    counts = [ridge.n for ridge in watch.ridges if ridge.n]
     ratios, means = _determinant_ratios(watch), [1 + n * watch.longest / (d * lam) for n in counts]
     total, bound = _potential_sum(watch), _logarithms(ratios, 2)
     # The two logarithms can be equal, so it is their arguments that are compared.
@@ -124,7 +124,7 @@ def _potential(watch: Watch, places: int) -> Check:
 def _confidence(watch: Watch, places: int) -> Check:
     """|theta - theta*|_V <= the width, at every choice."""
     assert watch.true_theta is not None
-    ridges, width, notes = watch.policy.models.ridges, watch.policy.width, []
+    ridges, width, notes = watch.ridges, watch.policy.width, []
     values = {
         "final_distance": max(watch.distance(k).to_places(places) for k in range(len(ridges))),
         "final_radius": width.exact(ridges[0]).to_places(places),
@@ -159,7 +159,7 @@ def _regret(watch: Watch, places: int) -> Check:
 def _determinant_ratios(watch: Watch) -> list[Fraction]:
     """D / D_0 of each model that has learned. That of the whole run is their product."""
     D_0 = watch.policy.lam**watch.policy.dimension
-    return [ridge.D / D_0 for ridge in watch.policy.models.ridges if ridge.n]
+    return [ridge.D / D_0 for ridge in watch.ridges if ridge.n]
 
 
 def _potential_sum(watch: Watch) -> Quantity:

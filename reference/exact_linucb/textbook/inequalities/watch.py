@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exact_linucb.errors import InputError, counted, quoted
+from exact_linucb.events.arms import Arms
+from exact_linucb.events.kinds import Learn
 from exact_linucb.kernel.linear import ZERO
-from exact_linucb.logs.block import Payment
-from exact_linucb.logs.ledger import Ledger
-from exact_linucb.logs.replay import Step
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.disjoint import Arms
+from exact_linucb.logs.steps import Interlude, Step, textbook_updates
+from exact_linucb.policies.selection import Offer
 from exact_linucb.policies.widths import Radius
-from exact_linucb.reals.arrays import Array, Floats, approximate, exact_array, fractions
+from exact_linucb.reals.arrays import Array, exact_array, fractions
 from exact_linucb.reals.reading import to_float
 from exact_linucb.reals.real import UNKNOWN, Real, outward
 from exact_linucb.ridge.gram import Scaled
+from exact_linucb.ridge.state import Ridge
 
 MOST_REGRET = 2  # in one round: what the proof of the regret bound needs
 _TIGHT = 2.0**-30  # an enclosure of a variance that is wider than this is worked out exactly
@@ -38,8 +39,8 @@ class Watch:
 
     def __init__(self, settings: Settings, true_theta: Any = None, literal: bool = False) -> None:
         self.settings, self.policy = settings, settings.policy(literal)
-        self.rounds, self._ledger = 0, Ledger()
-        self.width = self.policy.width.exact(self.policy.models.ridges[0])  # of the latest round
+        self.rounds = 0
+        self.width = self.policy.width.exact(self.policy.models[0])  # of the latest round
         self.updates: list[tuple[int, Array]] = []
         self.variances: list[tuple[float, float]] = []  # bounds for each update, just before it
         self.longest = ZERO  # the greatest |a|^2 among the updates
@@ -56,24 +57,25 @@ class Watch:
             self._c = [Scaled.of(row[None] * -self.policy.lam) for row in self.true_theta]
             self._unchecked = set(range(len(self._c)))
 
-    def add(self, event: Step | Payment) -> None:
-        if isinstance(event, Payment):
-            self._learn(*self._ledger.pay(event), event.reward)
-            return
-        self.check_paid()
-        self.rounds = event.number
-        if isinstance(self.policy.width, Radius):
-            self.width = event.selection.width
-        if self.true_theta is not None:
-            self._check_confidence(event)
-            self._add_regret(event)
-        features = event.round.features
-        model = event.choice % len(event.selection.ridges)
-        action = features[event.choice % len(features)]
-        if event.reward is not None:
-            self._learn(model, action, event.reward)
-        elif event.round.id is not None:
-            self._ledger.wait(event.round.id, event.round.line, model, action)
+    @property
+    def ridges(self) -> list[Ridge]:
+        """Every model as it stands, in the order of the arms."""
+        return [self.policy.models[k] for k in self.policy.lowering.models.tolist()]
+
+    def add(self, event: Step | Interlude) -> list[Learn]:
+        """Follow the next line, and return its updates."""
+        updates = textbook_updates(event, self.settings, "a figure or an inequality")
+        if isinstance(event, Step):
+            self.check_paid()
+            self.rounds = event.number
+            if isinstance(self.policy.width, Radius):
+                self.width = event.selection.width
+            if self.true_theta is not None:
+                self._check_confidence(event)
+                self._add_regret(event)
+        for update in updates:
+            self._learn(update.model, update.a, update.X)
+        return updates
 
     def check_paid(self) -> None:
         """The regret bound needs each reward to be learned from before the next choice."""
@@ -82,40 +84,38 @@ class Watch:
 
     def _learn(self, model: int, action: Array, reward: Fraction | float) -> None:
         a, s = Scaled.of(action)
-        lower, upper = self._enclose(model, approximate(action[None]))
+        lower, upper = self._enclose(model, action[None])
         if not upper - lower <= _TIGHT * max(lower, 1) < math.inf:
-            nearest = to_float(self.policy.models.ridges[model].moments(action)[1])
+            nearest = to_float(self.policy.models[model].moments(action)[1])
             lower, upper = outward(nearest, nearest)
         self.updates.append((model, action.copy()))
         self.variances.append((max(lower, 0), upper))
         self.longest = max(self.longest, Fraction(a.dot(a), s * s))
-        self.policy.learn(model, action, reward)
+        self.policy.follow([Learn(model, action, reward)])
         if self.true_theta is not None:
             theta, q = self._theta
             eta = Fraction(reward) - Fraction(a.dot(theta[model]), s * q)  # the noise
             self._c[model] = self._c[model].plus(Scaled(a * eta.numerator, s * eta.denominator))
             self._unchecked.add(model)
 
-    @np.errstate(all="ignore")
-    def _enclose(self, model: int, a: Floats) -> tuple[float, float]:
-        """Certified bounds on a' W a, from the floats nearest to a, as one row."""
-        if not (filter := self.policy.models.filter):
-            return UNKNOWN
-        variance = filter.estimate(a, slice(model, model + 1)).variance
-        lower, upper = variance.lo.item(), variance.hi.item()
-        return (lower, upper) if -math.inf < lower <= upper < math.inf else UNKNOWN
+    def _enclose(self, model: int, a: Array) -> tuple[float, float]:
+        """Certified bounds on a' W a, where a is one row."""
+        first, no_number = np.zeros(1, np.intp), np.zeros(1)
+        offer = Offer(first, np.array([model]), first, a, no_number, no_number)
+        lower, upper = self.policy.consider(offer).score(0).root.enclosure
+        return outward(max(lower, 0) ** 2, upper * upper) if upper < 1e150 else UNKNOWN
 
     def exact_variances(self) -> Iterator[Fraction]:
         """What `variances` encloses, by going through the updates once more."""
         policy = self.settings.policy(self.policy.literal)
         for model, action in self.updates:
-            yield policy.models.ridges[model].moments(action)[1]
-            policy.learn(model, action, 0.0)
+            yield policy.models[model].moments(action)[1]
+            policy.follow([Learn(model, action, 0.0)])
 
     def distance(self, model: int) -> Real:
         """|theta - theta*|_V, as the model stands."""
-        c, ridge = self._c[model], self.policy.models.ridges[model]
-        lower, upper = self._enclose(model, c.nearest())
+        c, ridge = self._c[model], self.policy.models[model]
+        lower, upper = self._enclose(model, c.part(slice(None), slice(None)))
 
         def terms() -> Any:
             return Real.sqrt(ridge.moments(c.part(0, slice(None)))[1]).terms
@@ -138,13 +138,13 @@ class Watch:
         self._unchecked = set()
 
     def _add_regret(self, step: Step) -> None:
-        (A, s), (theta, q) = Scaled.of(step.round.features), self._theta
+        (A, s), (theta, q) = Scaled.of(step.selection.offer.vectors), self._theta
         means = (A @ theta.T).ravel()  # one context under each model, or each action under one
         regret = Fraction(max(means[step.selection.options]) - means[step.choice], s * q)
         self.regret += regret
         if regret > MOST_REGRET:
             self.broken.setdefault("gap", f"the regret of round {step.number:,} is above 2")
-        if not step.selection.maximizers[step.choice]:
+        if step.choice not in step.selection.best:
             self.broken.setdefault("best", f"round {step.number:,} did not play a highest score")
 
 
