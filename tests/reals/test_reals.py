@@ -8,12 +8,12 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
+from exact_linucb.reals.interval import Interval
 from flint import ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exact_linucb import InputError, PrecisionError, Real
-from exact_linucb.reals.interval import Interval
 from exact_linucb.reals.reading import as_read, parse
 from support.mangling import mangled_text
 from support.oracle import PRECISION, ball, within

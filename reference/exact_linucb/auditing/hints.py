@@ -41,7 +41,7 @@ class Solver:
         return None
 
     def in_floats(self, columns: Sequence[list[int]], refinements: int) -> list[Vector]:
-        """Each refinement gains about as many bits again. Raises ValueError if floats cannot do it."""
+        """Each refinement gains as many bits again. Raises ValueError if floats cannot do it."""
         guesses = self._rough(columns)
         for _ in range(refinements):
             residuals = [

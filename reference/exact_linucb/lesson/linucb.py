@@ -18,6 +18,7 @@ from exact_linucb.policies.widths import admitted
 from exact_linucb.reals.arrays import exact_array
 from exact_linucb.reals.reading import Number, stored_number
 from exact_linucb.reals.text import fraction_text
+from exact_linucb.ridge.admissible import is_at_least
 
 DEFAULT_ALPHA = Fraction(1, 2)
 
@@ -142,6 +143,8 @@ def _loaded(name: str, family: stored.Family, alpha: Fraction) -> _Learned:
         check_size(family.schema_version, len(b), "b")
         policy = DisjointLinUCB([name], len(b), alpha)
         policy.restore(name, A, b, family.updates)
+        if not is_at_least(A, policy.lam):
+            raise InputError("no updates lead here: A - I is not positive semidefinite", "V")
     except InputError as error:
         field = "A" if error.field == "V" else error.field  # the lesson's name for V
         raise InputError(error.problem, f"{field} of the family {quoted(name)}") from None

@@ -396,8 +396,9 @@ class _Gatherer:
                     cell if type(cell) is list else [cell] * (lengths[i] if name == "weight" else 1)
                 )
                 if len(listed) != lengths[i]:
+                    hint = "; did you mean 'scores'?" if name == "score" else ""
                     raise self.error(
-                        f"expected one for each of {counted(lengths[i], 'choice')}", name, i
+                        f"expected one for each of {counted(lengths[i], 'choice')}{hint}", name, i
                     )
                 kept = [(j, x) for j, x in enumerate(listed) if x is not None or name == "score"]
                 values += [x for _, x in kept]

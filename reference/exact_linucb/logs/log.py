@@ -247,5 +247,5 @@ def open_log(
             yield log
         except InputError as error:
             if error.field in NEW_FIELDS and "--ignore" not in error.problem:
-                error.problem += f". If the field means something else here, --ignore {error.field}"
+                error.problem += f" (if the field means something else, --ignore {error.field})"
             raise error.at(source=name) from None
