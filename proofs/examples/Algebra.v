@@ -2,6 +2,7 @@
 
 From mathcomp Require Import all_ssreflect all_algebra reals.
 From LinUCB Require Import Fraction RankOne Adjugate Definite Residual Determinant Convex Data.
+From LinUCB Require Hybrid.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
@@ -59,3 +60,8 @@ Qed.
 Example adjugate_rescaled_example := @adjugate_rescaled 2 M 3%:R.
 Example fraction_free_update_example :=
   @fraction_free_update 2 M 3%:R e (tr_scalar_mx _ _) M_regular updated_regular.
+
+(** Two arms with two features each and two shared ones, after an update of each arm. *)
+Example hybrid_is_the_block_model_example :=
+  @Hybrid.hybrid_is_the_block_model _ 2 2 2 half erefl
+    [:: Hybrid.Update 0 east slant two; Hybrid.Update 1 slant north half] 0 north slant.

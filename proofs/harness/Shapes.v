@@ -5,7 +5,7 @@ From LinUCB Require Import Python Execution.
 
 Ltac head term := lazymatch term with ?f _ => head f | _ => term end.
 
-(** The theorem concludes [f ... = Ok ...] or [returns (f ...) ...]. *)
+(** The theorem concludes [f ... = Ok ...], [returns (f ...) ...] or [ensures (f ...) ...]. *)
 Ltac is_about theorem f :=
   let statement := type of theorem in
   let call_of_f call := (let g := head call in constr_eq g f) in
@@ -13,6 +13,7 @@ Ltac is_about theorem f :=
     intros; lazymatch goal with
     | |- ?call = Ok _ => call_of_f call
     | |- returns ?call _ => call_of_f call
+    | |- ensures ?call _ => call_of_f call
     end |])
   then idtac else fail "the theorem" theorem "is not about" f.
 

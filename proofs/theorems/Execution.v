@@ -24,6 +24,10 @@ Definition rows m n (M : 'M[Fraction]_(m, n)) := table (fun i => table (fun j =>
 Definition returns A (call : Py.result A) (P : A -> Prop) : Prop :=
   if call is Ok value then P value else False.
 
+(** If the call returns, its value satisfies P. *)
+Definition ensures A (call : Py.result A) (P : A -> Prop) : Prop :=
+  if call is Ok value then P value else True.
+
 (** * Tables *)
 
 Lemma size_table A n (f : 'I_n -> A) : size (table f) = n.
@@ -79,7 +83,9 @@ Lemma len_table A n (f : 'I_n -> A) : Py.len (table f) = n.
 Proof. by rewrite /Py.len size_table. Qed.
 
 Lemma item_nth A (default : A) l (i : nat) : (i < size l)%N -> Py.item l i = Ok (nth default l i).
-Proof. by move=> inside; rewrite /Py.item int_negative Nat2Z.id (nth_map default). Qed.
+Proof.
+by move=> inside; rewrite /Py.item /Py.position !int_negative Nat2Z.id (nth_map default).
+Qed.
 
 Lemma item_table A n (f : 'I_n -> A) (i : 'I_n) : Py.item (table f) i = Ok (f i).
 Proof. by rewrite (item_nth (f i)) ?size_table // nth_table. Qed.
@@ -224,6 +230,7 @@ Ltac step :=
 
 Ltac run := repeat step.
 
+Global Opaque Py.position.
 Arguments Py.item : simpl never.
 Arguments Py.range : simpl never.
 Arguments Z.of_nat : simpl never.

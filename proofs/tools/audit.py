@@ -48,6 +48,34 @@ def kernel_functions(kernel: dict[str, bytes]) -> list[tuple[str, str]]:
     return functions
 
 
+def with_own_theorems(kernel: dict[str, bytes], theorems: dict[str, str]) -> list[tuple[str, str]]:
+    """The functions f of module.py with a theorem f_correct in Module.v. They call the rest."""
+    calls: dict[tuple[str, str], set[tuple[str, str]]] = {}
+    for module, source in kernel.items():
+        statements = ast.parse(source).body
+        homes = {
+            alias.name: (s.module or "").rpartition(".")[2]
+            for s in statements
+            if isinstance(s, ast.ImportFrom)
+            for alias in s.names
+        }
+        for f in statements:
+            if isinstance(f, ast.FunctionDef):
+                used = {node.id for node in ast.walk(f) if isinstance(node, ast.Name)}
+                calls[module, f.name] = {(homes.get(name, module), name) for name in used}
+    files = {name: Path(file).stem.lower() for name, file in theorems.items()}
+    own = [(module, f) for module, f in calls if files.get(f"{f}_correct") == module]
+    covered, waiting = set(own), list(own)
+    while waiting:
+        callees = (calls[waiting.pop()] & calls.keys()) - covered
+        covered |= callees
+        waiting += callees
+    for module, f in calls:
+        if (module, f) not in covered:
+            raise Failure(f"no theorem covers {module}.{f}: state {f}_correct")
+    return own
+
+
 def refuse_shortcuts(files: dict[str, str]) -> None:
     for file, text in files.items():
         if found := SHORTCUT.search(text):
@@ -86,8 +114,6 @@ def audit_file(
         f"From LinUCB Require {' '.join(sorted(set(modules.values())))}.",
     ]
     for module, f in functions:
-        if f"{f}_correct" not in theorems:
-            raise Failure(f"no theorem covers {module}.{f}: state {f}_correct")
         about = f"is_about ({full[f'{f}_correct']}) LinUCB.kernel.{module}.{f}"
         lines.append(f"Lemma {f}_is_covered : True. Proof. {about}; exact I. Qed.")
     for name in theorems:

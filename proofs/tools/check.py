@@ -10,7 +10,8 @@ from tools import audit, coq
 from tools.cases import case_files
 from tools.golden import golden_files
 from tools.project import PROOFS, Failure, Missing, kernel_sources, proof_sources
-from tools.translate import Refusal, translate
+from tools.subset import Refusal
+from tools.translate import translate
 
 
 def check(folder: Path, jobs: int) -> str:
@@ -22,7 +23,8 @@ def check(folder: Path, jobs: int) -> str:
     functions = audit.kernel_functions(kernel)
     theorems, examples = audit.stated("Theorem", proofs), audit.stated("Example", proofs)
     audit.refuse_shortcuts(proofs)
-    generated = {"generated/Audit.v": audit.audit_file(functions, theorems, examples)}
+    subjects = audit.with_own_theorems(kernel, theorems)
+    generated = {"generated/Audit.v": audit.audit_file(subjects, theorems, examples)}
     audit.match_readme(theorems)
     cases, calls = case_files(kernel)
     golden, replayed = golden_files()

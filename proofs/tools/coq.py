@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from fractions import Fraction
 from pathlib import Path
+from types import UnionType
+from typing import get_args
 
 from tools.project import Failure, Missing
 
@@ -24,15 +26,29 @@ def require_tools() -> None:
             raise Missing(f"{tool} was not found.\n{INSTALL}")
 
 
-def literal(value: object) -> str:
-    """A Python value in Gallina."""
+def literal(value: object, annotation: object = None) -> str:
+    """A Python value in Gallina. Only its annotation can tell whether it is optional."""
+    parts = get_args(annotation)
+    if isinstance(annotation, UnionType):
+        return "None" if value is None else f"(Some {literal(value, parts[0])})"
+    item = parts[-1] if parts else None
     match value:
+        case bool():
+            return "true" if value else "false"
         case Fraction():
             return f"(ratio ({value.numerator})%py {value.denominator}%positive)"
         case int():
             return f"({value})%py"
         case list():
-            return f"[:: {'; '.join(map(literal, value))}]"
+            return f"[:: {'; '.join(literal(x, item) for x in value)}]"
+        case dict():
+            return (
+                f"[:: {'; '.join(f'({literal(k)}, {literal(x, item)})' for k, x in value.items())}]"
+            )
+        case tuple() if type(value) is not tuple:
+            record = type(value)
+            fields = map(literal, value, record.__annotations__.values())
+            return f"({record.__module__.rpartition('.')[2]}.{record.__name__}_ {' '.join(fields)})"
         case tuple():
             return f"({', '.join(map(literal, value))})"
     raise Failure(f"{value!r} is not a value of the kernel's subset")
@@ -49,7 +65,8 @@ def build(files: dict[str, str], folder: Path, jobs: int) -> None:
         if compiled.relative_to(folder).with_suffix(".v").as_posix() not in files:
             compiled.unlink()
     options = [part for option in OPTIONS for part in ("-arg", option)]
-    order = sorted(files, key=lambda name: not name.startswith("theorems/"))  # these fail first
+    first = "theorems/", "verdict/"  # a fault in the kernel shows here
+    order = sorted(files, key=lambda name: not name.startswith(first))
     for command in (
         ["coq_makefile", "-R", ".", "LinUCB", *options, *order, "-o", "Makefile"],
         ["make", "--silent", f"--jobs={jobs}"],

@@ -42,6 +42,46 @@ IN_THE_ARITHMETIC = [
     wrong("radius.first_maximizer_between", "one end is not tried", "p, v, upper)", "p, v, lower)"),
 ]
 
+
+def unsound(function: str, name: str, old: str, new: str) -> Fault:
+    """A fault in the judge, which the lemma about that very function must reject."""
+    module, _, f = function.partition(".")
+    return Fault(name, f"{KERNEL}{module}.py", old, new, f"Coq rejects {f}_", True)
+
+
+IN_THE_JUDGE = [
+    unsound("ranges.over", "an upper end is rounded down", "-(-x.high // k)", "x.high // k"),
+    unsound("ranges.root", "a root is rounded down", "isqrt(x.high - 1) + 1", "isqrt(x.high)"),
+    unsound("sums.learned", "a negative weight keeps the floor", "min(dot(", "max(dot("),
+    unsound("sums.discounted", "b is not discounted", "gamma.top * v for", "gamma.bottom * v for"),
+    unsound("sums.shortened", "rounding V adds no error", "// V.unit + 2", "// V.unit"),
+    unsound("sums.with_floor", "the discs have no radius", " - one_norm(row) for", " for"),
+    unsound("residuals.form", "guesses are trusted", "middle + from_guesses", "middle"),
+    unsound("residuals.determinant", "a pivot's low end serves for both", "l.high", "l.low"),
+    unsound(
+        "state.scale",
+        "unnamed models escape",
+        "scaled_model(settings, state.others, gamma, with_lambda)",
+        "state.others",
+    ),
+    unsound("scores.enclose_width", "beta may be under 1", "at_least(rho2, U * U)", "rho2"),
+    unsound(
+        "scores.lead",
+        "two models are taken for one",
+        " and are_one_model(state, x.model, y.model)",
+        " and are_one_model(state, x.model, x.model)",
+    ),
+    unsound("judge.unless_within", "a doubt passes", "x.high <= allowed", "x.low <= allowed"),
+    unsound("judge.unless_apart", "a near tie is sure", "ahead.low == ahead.high", "True"),
+    unsound("judge.judge_choice", "a slate may repeat", "choices[:place]", "choices[:0]"),
+    unsound(
+        "judge.judge",
+        "the first value is skipped",
+        "range(len(decision.rep",
+        "range(1, len(decision.rep",
+    ),
+]
+
 IN_THE_TIE = [
     Fault(
         "a function is replaced after it is defined",
@@ -83,4 +123,4 @@ IN_THE_TIE = [
     ),
 ]
 
-FAULTS = IN_THE_ARITHMETIC + IN_THE_TIE
+FAULTS = IN_THE_ARITHMETIC + IN_THE_JUDGE + IN_THE_TIE

@@ -1,311 +1,265 @@
-"""Translate the kernel to Gallina, or refuse it. This file is trusted: keep it small.
+"""Translate the kernel to Gallina, or refuse it. Trusted, with expressions.py and subset.py.
 
-The translation follows the syntax and knows no types. Coq checks the result against the
-annotations, so a mix of int and Fraction, or `+` on lists, is refused there. Whatever can raise
-in Python becomes a step `t <- ... ;;` in the `result` monad of model/Python.v, called Py here.
-A local x is written x' and a global with its module, so that no name can capture another.
-Coq would add two tuples where Python joins them, so a tuple may only be returned or unpacked.
+The translation follows the syntax. It works out each value's type from the annotations, refuses a
+mix, and Coq checks the types again. A local x is written x' and a global with its module, so that
+no name can capture another. The NamedTuple T becomes a record, made by `T_`, with fields `T_x`.
 """
 
 import ast
-import builtins
 import re
+from graphlib import CycleError, TopologicalSorter
 from itertools import count
-from typing import NoReturn
+from typing import NamedTuple
+
+from tools.expressions import Steps
+from tools.subset import (
+    BOOL,
+    FRACTION,
+    INT,
+    STANDARD,
+    Function,
+    Names,
+    Refusal,
+    Term,
+    Type,
+    converted,
+    item_type,
+    refuse,
+)
 
 PACKAGE = "exact_linucb.kernel"
-STANDARD = {"fractions": {"Fraction"}, "math": {"floor", "isqrt"}}
-RESERVED = {*dir(builtins), "Fraction", "floor", "isqrt", "Some"}
-ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
-RELATIONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.Gt: ">"}
 HEADER = """From Coq Require Import ZArith.
 From mathcomp Require Import all_ssreflect all_algebra ssrZ.
 From LinUCB Require Import Fraction Python.
 """
 
 
-class Refusal(Exception):
-    """The source is outside the subset."""
-
-
-def refuse(node: ast.expr | ast.stmt | ast.arg) -> NoReturn:
-    raise Refusal(f"line {node.lineno}: outside the subset: {ast.unparse(node).splitlines()[0]}")
-
-
 def translate(sources: dict[str, bytes]) -> dict[str, str]:
     """The Gallina for each module of a package, by name."""
     trees = {name: ast.parse(source, f"{name}.py") for name, source in sources.items()}
-    functions = [s for tree in trees.values() for s in tree.body if isinstance(s, ast.FunctionDef)]
-    pairs = {f.name for f in functions if f.returns and "tuple" in ast.unparse(f.returns)}
+    imports = {
+        name: {
+            (s.module or "").rpartition(".")[2] for s in tree.body if isinstance(s, ast.ImportFrom)
+        }
+        for name, tree in trees.items()
+    }
+    try:
+        order = [name for name in TopologicalSorter(imports).static_order() if name in trees]
+    except CycleError as cycle:
+        raise Refusal(f"these modules import each other: {cycle.args[1]}") from None
+    modules: dict[str, Names] = {}
     translated = {}
-    for name, tree in trees.items():
-        compile(tree, f"{name}.py", "exec")  # finds the syntax errors that parsing does not
+    for name in order:
+        compile(trees[name], f"{name}.py", "exec")  # finds the syntax errors that parsing does not
         try:
-            if not re.fullmatch("[a-z]+" if body(tree) else ".*", name):
-                raise Refusal("line 1: only a module named in lower-case letters may hold code")
-            module = Module(pairs)
-            translated[name] = HEADER + "".join(module.statement(s) + "\n" for s in body(tree))
+            module = Module(name, modules)
+            translated[name] = HEADER + module.translate(body(trees[name]))
+            modules[name] = module.names
         except Refusal as refusal:
             raise Refusal(f"{name}.py, {refusal}") from None
     return translated
 
 
-def body(node: ast.Module | ast.FunctionDef) -> list[ast.stmt]:
+def body(node: ast.Module | ast.FunctionDef | ast.ClassDef) -> list[ast.stmt]:
     """The statements, less the docstring."""
     return node.body if ast.get_docstring(node) is None else node.body[1:]
 
 
+def callees_first(functions: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
+    """No function runs until its module is loaded, so their order means nothing to Python."""
+    by_name = {f.name: f for f in functions}
+    uses = {
+        f.name: [n.id for n in ast.walk(f) if isinstance(n, ast.Name) and n.id in by_name]
+        for f in functions
+    }
+    try:
+        return [by_name[name] for name in TopologicalSorter(uses).static_order()]
+    except CycleError as cycle:
+        refuse(by_name[cycle.args[1][0]])
+
+
+class Loop(NamedTuple):
+    """The variables that a loop carries from turn to turn, and how a turn hands them on."""
+
+    carried: dict[str, Type]
+    going_on: str
+
+
 class Module:
-    """The names bound so far. Each is bound once, before its first use, and hides nothing."""
+    def __init__(self, name: str, earlier: dict[str, Names]) -> None:
+        self.name = name
+        self.earlier = earlier
+        self.names = Names()
+        self.numbers = count(1)
 
-    def __init__(self, pairs: set[str]) -> None:
-        self.pairs = pairs  # the functions that return a tuple
-        self.names: dict[str, str] = {}
-        self.standard: set[str] = set()
-        self.temporaries = count(1)
+    def translate(self, statements: list[ast.stmt]) -> str:
+        if statements and not re.fullmatch("[a-z]+", self.name):
+            raise Refusal("line 1: only a module named in lower-case letters may hold code")
+        functions = [s for s in statements if isinstance(s, ast.FunctionDef)]
+        lines = [self.declaration(s) for s in statements if not isinstance(s, ast.FunctionDef)]
+        for f in functions:
+            self.declare(f, f.name, "[a-z][a-z0-9_]*")
+        lines += [self.function(f) for f in callees_first(functions)]
+        return "".join(line + "\n" for line in lines if line)
 
-    def statement(self, node: ast.stmt) -> str:
-        match node:
-            case ast.ImportFrom(str(source), names, 0) if not any(n.asname for n in names):
-                package, _, module = source.rpartition(".")
-                imported = {n.name for n in names}
-                if imported <= STANDARD.get(source, set()):
-                    self.standard |= imported
-                    return ""
-                if package == PACKAGE:
-                    for name in imported:
-                        self.declare(node, name, r"[A-Za-z]\w*", f"{module}.{name}")
-                    return f"From LinUCB.kernel Require {module}."
-            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("Fraction")) as value):
-                steps: list[str] = []
-                term = self.expression(value, set(), steps)
-                if not steps:
-                    return f"Definition {self.declare(node, name, '[A-Z]+')} := {term}."
-            case ast.Assign([ast.Name(name)], ast.Subscript(ast.Name("list")) as value):
-                alias = self.annotation(value)
-                return f"Notation {self.declare(node, name, '[A-Z][a-z]+')} := {alias}."
-            case ast.FunctionDef(
-                name, ast.arguments([], [_, *_] as args, None, [], [], None, []), _, [], returns
-            ) if returns and not getattr(node, "type_params", None):
-                typed = " ".join(
-                    f"({self.local(a, a.arg)} : {self.annotation(a.annotation or refuse(a))})"
-                    for a in args
-                )
-                optional = isinstance(returns, ast.BinOp)
-                term = self.block(node, body(node), {a.arg for a in args}, optional, None)
-                result = self.result(returns)
-                self.declare(node, name, "[a-z][a-z0-9_]*")
-                return f"Definition {name} {typed} : Py.result {result} :=\n{term}.\n"
-        refuse(node)
-
-    def declare(self, node: ast.stmt, name: str, shape: str, gallina: str = "") -> str:
-        if name in self.names or name in RESERVED or not re.fullmatch(shape, name, re.ASCII):
+    def declare(self, node: ast.stmt, name: str, shape: str) -> str:
+        if name in self.names.taken or not re.fullmatch(shape, name, re.ASCII):
             refuse(node)
-        self.names[name] = gallina or name
+        self.names.taken.add(name)
         return name
 
-    def local(self, node: ast.expr | ast.stmt | ast.arg, name: str) -> str:
-        if name in self.names or name in RESERVED or not name.isascii():
-            refuse(node)
-        return f"{name}'"
-
-    def annotation(self, node: ast.expr) -> str:
+    def declaration(self, node: ast.stmt) -> str:
+        """An import, a constant, an alias of a list type, or a NamedTuple."""
+        names = self.names
         match node:
-            case ast.Name("int"):
-                return "Py.int"
-            case ast.Name("Fraction") if "Fraction" in self.standard:
-                return "Py.fraction"
-            case ast.Name(name) if name in self.names:
-                return self.names[name]
-            case ast.Subscript(ast.Name("list"), item):
-                return f"(Py.list {self.annotation(item)})"
+            case ast.ImportFrom(str(source), aliases, 0) if not any(a.asname for a in aliases):
+                package, _, module = source.rpartition(".")
+                imported = {a.name for a in aliases}
+                if imported <= STANDARD.get(source, set()):
+                    names.standard |= {self.declare(node, name, r"\w+") for name in imported}
+                    return ""
+                if package == PACKAGE and module in self.earlier:
+                    for name in imported:
+                        meaning = self.earlier[module].bound.get(name) or refuse(node)
+                        names.bound[self.declare(node, name, r"\w+")] = meaning
+                    return f"From LinUCB.kernel Require Export {module}."
+            case ast.Assign([ast.Name(name)], ast.Subscript(ast.Name("list")) as value):
+                names.bound[self.declare(node, name, "[A-Z][a-z]+")] = names.annotation(value)
+                return ""
+            case ast.Assign([ast.Name(name)], value):
+                steps = Steps(names, {}, self.numbers)
+                term = steps.term(value)
+                if not steps.text and term.type in (INT, FRACTION):
+                    self.declare(node, name, "[A-Z][A-Z_]+")
+                    names.bound[name] = Term(f"{self.name}.{name}", term.type)
+                    return f"Definition {name} := {term.text}."
+            case ast.ClassDef(_, [ast.Name("NamedTuple")], [], _, []) if (
+                "NamedTuple" in names.standard and not getattr(node, "type_params", None)
+            ):
+                return self.record(node)
         refuse(node)
 
-    def result(self, node: ast.expr) -> str:
-        """A function's type, which alone may be a tuple or optional."""
+    def record(self, node: ast.ClassDef) -> str:
+        """The record, and its equality, which is that of its fields."""
+        fields: dict[str, Type] = {}
+        for line in body(node):
+            match line:
+                case ast.AnnAssign(ast.Name(x), annotation, None) if (
+                    x not in fields and re.fullmatch(r"[A-Za-z]\w*", x, re.ASCII)
+                ):
+                    fields[x] = self.names.annotation(annotation)
+                case _:
+                    refuse(line)
+        if not fields:
+            refuse(node)
+        T = self.declare(node, node.name, "([A-Z][a-z]+)+")
+        self.names.bound[T] = Type(f"{self.name}.{T}", tuple(fields.values()), tuple(fields))
+        typed = "; ".join(f"{T}_{x} : {kind.gallina()}" for x, kind in fields.items())
+        values = ", ".join(f"{T}_{x} x" for x in fields)
+        return (
+            f"Record {T} := {T}_ {{ {typed} }}.\n"
+            f"Lemma {T}'injective : injective (fun x => ({values})).\n"
+            "Proof. by intros [] []; cbn; congruence. Qed.\n"
+            f"Canonical {T}'eqType := EqType {T} (InjEqMixin {T}'injective).\n"
+        )
+
+    def function(self, node: ast.FunctionDef) -> str:
         match node:
-            case ast.Subscript(ast.Name("tuple"), ast.Tuple([first, second])):
-                return f"({self.annotation(first)} * {self.annotation(second)})%type"
-            case ast.BinOp(ast.Name() | ast.Subscript() as left, ast.BitOr(), ast.Constant(None)):
-                return f"(Py.optional {self.result(left)})"
-        return self.annotation(node)
+            case ast.FunctionDef(
+                name, ast.arguments([], [_, *_] as given, None, [], [], None, []), _, [], returns
+            ) if returns and not getattr(node, "type_params", None):
+                scope = {a.arg: self.names.annotation(a.annotation or refuse(a)) for a in given}
+                typed = " ".join(
+                    f"({self.names.local(a, a.arg)} : {scope[a.arg].gallina()})" for a in given
+                )
+                result = self.names.annotation(returns)
+                term = self.block(node, body(node), scope, result, None)
+                full_name = f"{self.name}.{name}"
+                self.names.bound[name] = Function(full_name, tuple(scope.values()), result)
+                return f"Definition {name} {typed} : Py.result {result.gallina()} :=\n{term}.\n"
+        refuse(node)
 
     def block(
         self,
         owner: ast.stmt,
         nodes: list[ast.stmt],
-        scope: set[str],
-        optional: bool,
-        end: str | None,
+        scope: dict[str, Type],
+        result: Type,
+        loop: Loop | None,
     ) -> str:
-        """Statements in sequence. A loop's body runs on to `end`; any other block must return."""
+        """Statements in sequence. A loop's body runs on to its next turn; any other must return."""
         if not nodes:
-            return end or refuse(owner)
+            if loop is None or any(scope[x] != kind for x, kind in loop.carried.items()):
+                refuse(owner)
+            return f"Py.Ok {loop.going_on}"
         node, *rest = nodes
-        steps: list[str] = []
+        steps = Steps(self.names, scope, self.numbers)
 
-        def then(*bound: str) -> str:
-            return self.block(owner, rest, scope | {*bound}, optional, end)
+        def then(bound: dict[str, Type]) -> str:
+            return self.block(owner, rest, scope | bound, result, loop)
+
+        def branch(inner: list[ast.stmt], bound: dict[str, Type]) -> str:
+            """The body of an `if`. Unless it leaves, what follows the `if` is repeated after it."""
+            leaves = isinstance(inner[-1], ast.Return | ast.Raise)
+            return self.block(owner, inner if leaves else inner + rest, scope | bound, result, loop)
 
         match node:
             case ast.Assign([ast.Name(x)], value):
-                term = self.expression(value, scope, steps)
-                last = f"let {self.local(node, x)} := {term} in\n{then(x)}"
-            case ast.Assign([ast.Tuple([ast.Name(x), ast.Name(y)])], value) if x != y:
-                term = self.whole(value, scope, steps)
-                pair = f"({self.local(node, x)}, {self.local(node, y)})"
-                last = f"let '{pair} := {term} in\n{then(x, y)}"
+                term = steps.term(value)
+                last = f"let {self.names.local(node, x)} := {term.text} in\n{then({x: term.type})}"
+            case ast.AnnAssign(ast.Name(x), annotation, ast.expr() as value):
+                kind = self.names.annotation(annotation)
+                typed = f"{self.names.local(node, x)} : {kind.gallina()}"
+                last = f"let {typed} := {steps.of_type(value, kind)} in\n{then({x: kind})}"
+            case ast.Assign([ast.Tuple([ast.Name(x), ast.Name(y)]) as target], value):
+                term = steps.term(value)
+                _, _, bound = steps.target(target, term.type)
+                last = f"let '({x}', {y}') := {term.text} in\n{then(bound)}"
             case ast.If(
-                ast.Compare(ast.Name(x), [ast.Is()], [ast.Constant(None)]),
-                [ast.Return(ast.Constant(None))],
+                ast.Compare(ast.Name(x), [ast.Is() | ast.IsNot() as test], [ast.Constant(None)]),
+                inner,
                 [],
             ) if x in scope:
-                last = f"match {x}' with None => Py.Ok None | Some {x}' =>\n{then()} end"
-            case ast.If(test, [ast.Return() | ast.Raise() as leave], []):
-                condition = self.condition(test, scope, steps)
-                early = self.block(node, [leave], scope, optional, end)
-                last = f"if {condition} then ({early}) else\n{then()}"
-            case ast.For(ast.Name(k), indices, inner, []) if k not in scope:
-                over = self.range(indices, scope, steps)
-                parts = [part for statement in inner for part in ast.walk(statement)]
-                stored = {
-                    p.id for p in parts if isinstance(p, ast.Name) and type(p.ctx) is ast.Store
-                }
-                # The loop carries the variables that it reassigns. Those it creates end with it.
-                state = (
-                    "(" + ", ".join(f"{x}'" for x in sorted(stored & scope) or refuse(node)) + ")"
-                )
-                returns = any(isinstance(part, ast.Return) for part in parts)
-                loop, going = (
-                    ("for_each_or_none", f"(Some {state})") if returns else ("for_each", state)
-                )
-                turn = self.block(node, inner, scope | {k}, optional, f"Py.Ok {going}")
-                call = f"Py.{loop} {over} {state} (fun {self.local(node, k)} '{state} =>\n{turn})"
-                stopped = "None => Py.Ok None | " if returns else ""
-                last = f"match {self.step(call, steps)} with {stopped}{going} =>\n{then()} end"
-            case ast.Return(ast.Constant(None)) if optional and not rest:
+                known = {x: item_type(node, scope[x], "optional")}
+                if isinstance(test, ast.Is):
+                    absent, present = branch(inner, {}), then(known)
+                else:
+                    absent, present = then({}), branch(inner, known)
+                last = f"match {x}' with None => {absent} | Some {x}' =>\n{present} end"
+            case ast.If(test, inner, []):
+                condition = steps.of_type(test, BOOL)
+                last = f"if {condition} then ({branch(inner, {})}) else\n{then({})}"
+            case ast.For(_, _, _, []):
+                last = f"{self.for_loop(node, steps, result)} =>\n{then({})} end"
+            case ast.Return(ast.Constant(None)) if result.name == "optional" and not rest:
                 last = "Py.Ok None"
-            case ast.Return(ast.expr() as value) if end is None and not rest:
-                last = f"Py.Ok {(self.maybe if optional else self.whole)(value, scope, steps)}"
+            case ast.Return(ast.expr() as value) if loop is None and not rest:
+                last = f"Py.Ok {converted(node, steps.term(value), result)}"
             case ast.Raise(ast.Call(ast.Name("ValueError"), [ast.Constant()], []), None) if (
                 not rest
             ):
                 last = "Py.Raise"
             case _:
                 refuse(node)
-        return "".join(steps) + last
+        return steps.text + last
 
-    def maybe(self, node: ast.expr, scope: set[str], steps: list[str]) -> str:
-        """What a function of type `T | None` returns."""
-        match node:
-            case ast.Call(
-                ast.Name("next"),
-                [
-                    ast.GeneratorExp(
-                        ast.Name(y), [ast.comprehension(ast.Name(x), over, [test], 0)]
-                    ),
-                    ast.Constant(None),
-                ],
-                [],
-            ) if x == y:
-                inner: list[str] = []
-                holds = self.condition(test, scope | {x}, inner)
-                test_of = f"(fun {self.local(node, x)} => {''.join(inner)}Py.Ok {holds})"
-                return self.step(f"Py.first {self.range(over, scope, steps)} {test_of}", steps)
-        return f"(Some {self.whole(node, scope, steps)})"
+    def for_loop(self, node: ast.For, steps: Steps, result: Type) -> str:
+        """Run the loop, and open a `match` on the variables that it reassigns.
 
-    def whole(self, node: ast.expr, scope: set[str], steps: list[str]) -> str:
-        """What is returned or unpacked: an expression, or a tuple."""
-        match node:
-            case ast.Tuple([a, b]):
-                return f"({self.expression(a, scope, steps)}, {self.expression(b, scope, steps)})"
-            case ast.Call(ast.Name(f), args, []) if f in self.names:
-                terms = [self.expression(arg, scope, steps) for arg in args]
-                return self.step(" ".join([self.names[f], *terms]), steps)
-        return self.expression(node, scope, steps)
-
-    def step(self, call: str, steps: list[str]) -> str:
-        """Run something that may raise, and name its value. No Python name translates to _1."""
-        name = f"_{next(self.temporaries)}"
-        steps.append(f"{name} <- {call} ;;\n")
-        return name
-
-    def delayed(self, node: ast.expr, scope: set[str]) -> str:
-        """An expression whose steps run only if it is reached."""
-        steps: list[str] = []
-        term = self.expression(node, scope, steps)
-        return f"({''.join(steps)}Py.Ok {term})"
-
-    def condition(self, node: ast.expr, scope: set[str], steps: list[str]) -> str:
-        match node:
-            case ast.Compare(left, [relation], [right]) if type(relation) in RELATIONS:
-                a, b = (self.expression(side, scope, steps) for side in (left, right))
-                return f"({a} {RELATIONS[type(relation)]} {b})%R"
-        refuse(node)
-
-    def range(self, node: ast.expr, scope: set[str], steps: list[str]) -> str:
-        match node:
-            case ast.Call(ast.Name("range"), [_] | [_, _] as args, []):
-                ends = ["0%py", *(self.expression(arg, scope, steps) for arg in args)]
-                return f"(Py.range {ends[-2]} {ends[-1]})"
-        refuse(node)
-
-    def each(self, node: ast.ListComp | ast.GeneratorExp, scope: set[str], steps: list[str]) -> str:
-        match node.generators:
-            case [ast.comprehension(ast.Name(x), over, [], 0)]:
-                item = f"(fun {self.local(node, x)} => {self.delayed(node.elt, scope | {x})})"
-                return self.step(f"Py.collect {self.range(over, scope, steps)} {item}", steps)
-        refuse(node)
-
-    def expression(self, node: ast.expr, scope: set[str], steps: list[str]) -> str:
-        """A term for the value. What must run first is appended to `steps`."""
-
-        def term(part: ast.expr) -> str:
-            return self.expression(part, scope, steps)
-
-        match node:
-            case ast.Name(x) if x in scope:
-                return f"{x}'"
-            case ast.Name(x) if x in self.names and x.isupper():
-                return self.names[x]
-            case ast.Constant(n) if type(n) is int:
-                return f"{n}%py"
-            case ast.UnaryOp(ast.USub(), a):
-                return f"(- {term(a)})%R"
-            case ast.BinOp(a, operator, b) if type(operator) in ARITHMETIC:
-                return f"({term(a)} {ARITHMETIC[type(operator)]} {term(b)})%R"
-            # int / int is a float, so the numerator must be a Fraction whatever was passed in.
-            case ast.BinOp(ast.Call(ast.Name("Fraction")) as a, ast.Div(), b):
-                return self.step(f"Py.divide {term(a)} {term(b)}", steps)
-            case ast.BinOp(ast.Name(x) as a, ast.Div(), b) if x in self.names:
-                return self.step(f"Py.divide {term(a)} {term(b)}", steps)
-            case ast.BinOp(a, ast.Pow(), b):
-                return self.step(f"Py.power {term(a)} {term(b)}", steps)
-            case ast.Subscript(a, i):
-                return self.step(f"Py.item {term(a)} {term(i)}", steps)
-            case ast.IfExp(test, a, b):
-                condition = self.condition(test, scope, steps)
-                branches = f"then {self.delayed(a, scope)} else {self.delayed(b, scope)}"
-                return self.step(f"(if {condition} {branches})", steps)
-            case ast.List([_, *_] as items):
-                lists = (
-                    term(i.value) if type(i) is ast.Starred else f"[:: {term(i)}]" for i in items
-                )
-                return f"({' ++ '.join(lists)})%SEQ"
-            case ast.ListComp():
-                return self.each(node, scope, steps)
-            case ast.Call(ast.Name("sum"), [ast.GeneratorExp() as items, start], []):
-                return f"(Py.sum {self.each(items, scope, steps)} {term(start)})"
-            case ast.Call(ast.Name("len" | "abs" as f), [a], []):
-                return f"(Py.{f} {term(a)})"
-            case ast.Call(ast.Name("max"), [a, b], []):
-                return f"(Py.max {term(a)} {term(b)})"
-            case ast.Call(ast.Name("Fraction" | "floor" as f), [a], []) if f in self.standard:
-                return f"(Py.{f} {term(a)})"
-            case ast.Call(ast.Name("isqrt"), [a], []) if "isqrt" in self.standard:
-                return self.step(f"Py.isqrt {term(a)}", steps)
-            case ast.Call(ast.Attribute(a, "bit_length"), [], []):
-                return f"(Py.bit_length {term(a)})"
-            case ast.Call(ast.Name(f), _, []) if f in self.names and f not in self.pairs:
-                return self.whole(node, scope, steps)
-        refuse(node)
+        Those that it creates end with it. It may leave its function only by `return None`.
+        """
+        items = steps.items(node.iter)
+        parameter, lets, bound = steps.target(node.target, items.type.parts[0])
+        parts = [part for statement in node.body for part in ast.walk(statement)]
+        stored = {p.id for p in parts if isinstance(p, ast.Name) and type(p.ctx) is ast.Store}
+        carried = {x: steps.scope[x] for x in sorted(stored & steps.scope.keys())}
+        if not carried or bound.keys() & steps.scope.keys():
+            refuse(node)
+        state = "(" + ", ".join(f"{x}'" for x in carried) + ")"
+        model, going_on, stopped = "Py.for_each", state, ""
+        if any(isinstance(part, ast.Return) for part in parts):
+            model, going_on = "Py.for_each_or_none", f"(Some {state})"
+            stopped = "None => Py.Ok None | "
+        turn = self.block(node, node.body, steps.scope | bound, result, Loop(carried, going_on))
+        call = f"{model} {items.text} {state} (fun {parameter} '{state} =>\n{lets}{turn})"
+        return f"match {steps.run(call, result).text} with {stopped}{going_on}"

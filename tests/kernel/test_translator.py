@@ -1,16 +1,22 @@
 """What the translator refuses. proofs/check tests what it accepts, by running that in Coq."""
 
-import runpy
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from exact_linucb import kernel
 
-TRANSLATOR = runpy.run_path(str(Path(__file__).parents[2] / "proofs" / "tools" / "translate.py"))
-translate, Refusal = TRANSLATOR["translate"], TRANSLATOR["Refusal"]
+sys.path.append(str(Path(__file__).parents[2] / "proofs"))
+translate, Refusal = (
+    import_module("tools.translate").translate,
+    import_module("tools.subset").Refusal,
+)
 
 PRELUDE = """from fractions import Fraction
+from typing import NamedTuple
+class Pair(NamedTuple): n: int; table: dict[int, int]
 ZERO = Fraction(0)
 def pair(n: int) -> tuple[int, int]: return n, n
 def same(n: int) -> int: return n
@@ -23,7 +29,7 @@ def module(source):
 
 def function(body, result="int"):
     lines = "".join(f"    {line}\n" for line in body.split("\n"))
-    return module(f"def f(n: int, x: Fraction, v: list[int]) -> {result}:\n{lines}")
+    return module(f"def f(n: int, x: Fraction, v: list[int], p: Pair) -> {result}:\n{lines}")
 
 
 def test_the_whole_kernel_is_within_the_subset():
@@ -39,6 +45,11 @@ def test_an_index_may_raise_and_no_local_captures_a_name():
     assert "_1 <- Py.item v' n' ;;\nlet o' := _1 in\nPy.Ok o'." in gallina
 
 
+def test_what_follows_an_if_runs_on_both_paths():
+    gallina = function("if n < 0:\n    n = 0\nreturn n")
+    assert "if (n' < 0%py)%R then (let n' := 0%py in\nPy.Ok n') else\nPy.Ok n'." in gallina
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -52,12 +63,20 @@ def test_an_index_may_raise_and_no_local_captures_a_name():
         "print(1)",
         "if ZERO: pass",
         "class C: pass",
+        "class Child(Pair): m: int",
+        "class Other(NamedTuple): m: int = 0",
+        "class Other(NamedTuple): m: int; m: int",
+        "class Other(NamedTuple):\n  def __eq__(self, other): return True",
+        "@same\nclass Other(NamedTuple): m: int",
+        "class Pair(NamedTuple): m: int",
+        "TABLE = [1]",
+        "LATE = same(1)",
         "ZERO = Fraction(1)",
         "HALF = Fraction(1, 2)",
         "HALF = Fraction(0.5)",
         "same = pair",
         "Fraction.__add__ = same",
-        "Pairs = list[tuple[int, int]]",
+        "Names = list[str]",
         "def same(n: int) -> int: return 0",
         "def len(n: int) -> int: return n",
         "@same\ndef f(n: int) -> int: return n",
@@ -69,12 +88,13 @@ def test_an_index_may_raise_and_no_local_captures_a_name():
         "def f(n: int, *more: int) -> int: return n",
         "def f(n: int, *, m: int) -> int: return n",
         "def f(ZERO: int) -> int: return ZERO",
-        "def f(t: tuple[int, int]) -> int: return 0",
+        "def f(t: dict[Fraction, int]) -> int: return 0",
+        "def f(n: int) -> int: return g(n)\ndef g(n: int) -> int: return f(n)",
         "def f(n: int) -> int: return f(n)",
     ],
 )
 def test_a_module_level_statement_is_refused(source):
-    with pytest.raises(Refusal, match=r"m\.py, line [56]: outside the subset"):
+    with pytest.raises(Refusal, match=r"m\.py, line [78]: outside the subset"):
         module(source)
 
 
@@ -86,7 +106,7 @@ def test_a_module_level_statement_is_refused(source):
         "same = n\nreturn n",
         "range = n\nreturn n",
         "é = n\nreturn n",
-        "return [n for ZERO in range(n)]",
+        "return len([n for ZERO in range(n)])",
         "return m",
         "for i in range(n):\n    n = n + i\nreturn i",
         "for i in range(n):\n    m = i\n    n = m\nreturn m",
@@ -102,10 +122,11 @@ def test_a_module_level_statement_is_refused(source):
         "return",
         "return None",
         "return n\nreturn n",
-        "if n < 0:\n    n = 0\nreturn n",
+        "if n < 0:\n    m = 0\nreturn m",
         "if n < 0:\n    return 0\nelse:\n    return n",
         "while n < 0:\n    n = n + 1\nreturn n",
-        "for i in v:\n    n = n + i\nreturn n",
+        "for i in v:\n    n = x\nreturn 0",
+        "for i in p.table:\n    n = n + i\nreturn n",
         "for i in range(0, n, 2):\n    n = n + i\nreturn n",
         "for i in range(n):\n    n = i\n    break\nreturn n",
         "for i in range(n):\n    n = i\n    return n\nreturn n",
@@ -121,25 +142,48 @@ def test_a_module_level_statement_is_refused(source):
         # Tuples, which Coq would add up
         "return (n, n) + (n, n)",
         "return pair(n) + pair(n)",
-        "t = pair(n)\nreturn n",
         "return same(pair(n))",
         "n, n = pair(n)\nreturn n",
-        # Other expressions
+        # Mixed types, and operators that mean something else on a type
         "return True",
-        "return n // 2",
+        "return (n < 0) + (n < 0)",
+        "y = x + n\nreturn n",
+        "return n ** n",
+        "y = Fraction(n) / n\nreturn n",
+        "return x // x",
+        "return len(v * 2)",
+        "return 1 if v < v else 0",
+        "return len(max(v, v))",
+        "return v[x]",
+        "return (p + p).n",
+        "return p[0]",
+        "return len(p)",
+        "return 1 if p == p else 0",
+        "return 1 if n in p else 0",
+        "return n or 1",
+        "return n if n is None else 0",
+        "return p.count",
+        "return Pair(n).n",
+        "return Pair(n=n, table={}).n",
+        # Iterators, which are used up
+        "z = zip(v, v)\nreturn n",
+        "return len(map(abs, v))",
+        "g = (i for i in v)\nreturn n",
+        # Other expressions
+        "return n % 2",
         "return n if n else 0",
         "return n if 0 < n < 2 else 0",
-        "return n if n < 0 or n > 2 else 0",
         "return (m := n)",
-        "return v[1:]",
+        "return len(v[1:])",
+        "return len(v[:n:2])",
         "return x.numerator",
         "return floor(x)",
         "return same(n=n)",
         "return same(*v)",
         "return (lambda: n)()",
-        "return [i for i in range(n) if i > 0]",
-        "return [i for i in range(n) for j in range(n)]",
-        "return sum(v)",
+        "return len([i for i in range(n) for j in range(n)])",
+        "return sum(map(mul, v, v))",
+        "t = {k + 1: y for k, y in p.table.items()}\nreturn n",
     ],
 )
 def test_a_function_body_is_refused(body):
