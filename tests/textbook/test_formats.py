@@ -33,6 +33,15 @@ PAGES = {
     "disjoint": lambda: explain(LESSON, reward=1),
     "radius": lambda: explain(RADIUS, noise="1/2"),
     "clamp": lambda: explain(CLAMPED),
+    "variants": lambda: explain(
+        LESSON, alpha="√2", discount="1/2", batch=2, weight=2, reward=1, intercept=True
+    ),
+    "hybrid": lambda: explain(
+        alpha=1, context=[1], arms=["a", "b"], shared=[[1], [2]], offsets=[1, 0], reward=1
+    ),
+    "named": lambda: explain(
+        alpha=1, actions=dict.fromkeys(NAMES, (1, 0)), W="1 0; 0 1", theta=[1, 2], reward=1
+    ),
     "matrix": lambda: explain(matrix="0 2 1; 3 1 1; 3 3 2"),
     "log": lambda: explain(LOGS / "numpy-diabetes-faulty.jsonl", round=40),
     "long": lambda: explain(alpha="1e30", actions=[[1, "1e-30"]], digits=200),

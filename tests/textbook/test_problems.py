@@ -71,7 +71,6 @@ def test_a_decimal_is_read_as_typed():
         ("\ncontext", "\nV = [[1, 0], [0, 1]]\ncontext", "line 4, V: name its arm"),
         ("\ncontext", "\nV.a = [[2, 1], [0, 2]]\ncontext", r"line 4, V\.a: not symmetric"),
         ("\ncontext", "\nV.a = [[1, 2], [2, 1]]\ncontext", "not positive definite"),
-        ("\ncontext", "\nV.a = [[2, 1], [1, 1]]\ncontext", "lambda is 1, so give a smaller one"),
     ],
 )
 def test_an_error_names_the_file_line_and_field(old, new, message, tmp_path):
@@ -109,7 +108,21 @@ def assert_worked_or_refused(problem):
 
 
 WORDS = st.sampled_from([*KEYS, "matrix", "a", "b", "0", "1", "scores", "W", "after", "arm"])
-TEXTS = st.sampled_from(["", "1/2", "1,0", "1,0;0,1", "a:1,0=1", "1,0=1", "shared", "float32"])
+TEXTS = st.sampled_from(
+    [
+        "",
+        "1/2",
+        "1,0",
+        "1,0;0,1",
+        "a:1,0=1",
+        "1,0=1",
+        "shared",
+        "float32",
+        "√2",
+        "a:1,0;b:0,1",
+        "hybrid",
+    ]
+)
 ATOMS = st.one_of(st.integers(-1, 3), st.floats(), st.booleans(), st.none(), st.dates())
 VALUES = st.recursive(
     ATOMS | TEXTS | WORDS,
@@ -117,6 +130,7 @@ VALUES = st.recursive(
     max_leaves=6,
 )
 SOUND = [LESSON, SHARED, RADIUS, {"matrix": [[0, 1], [1, 0]]}]
+SOUND += [LESSON | {"reward": 1, "alpha": "√2"}, {"alpha": 1, "context": "a: 1", "shared": "a: 1"}]
 
 
 @settings(max_examples=400)

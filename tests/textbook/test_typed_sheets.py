@@ -53,7 +53,7 @@ def test_a_list_of_scores(text):
     assert results(mark(THIRDS, f"scores = {text}\n")) == {"scores.a": "right", "scores.b": "right"}
 
 
-@pytest.mark.parametrize("broken", ['"1/3', "(1/3", "[[1/3", "a third", "1//3", "?", "{"])
+@pytest.mark.parametrize("broken", ['"1/3', '"""1/3', "(1/3", "[[1/3", "a third", "1//3", "?", "{"])
 def test_a_broken_line_does_not_reach_the_next(broken):
     marked = mark(THIRDS, f"predicted.a = {broken}\nvariance.a = 2/3\nchoice = a\n")
     assert [x.verdict.result for x in marked.marks][1:] == ["right", "right"]

@@ -18,6 +18,7 @@ problem = options.together(
     options.settings,
     click.option("--V", "V", metavar="[ARM:]ROWS", multiple=True, help="Start from this V."),
     click.option("--b", "b", metavar="[ARM:]X,Y", multiple=True, help="Start from this b."),
+    click.option("--theta", metavar="[ARM:]X,Y", multiple=True, help="The same, in place of b."),
     click.option(
         "--update",
         "updates",
@@ -25,8 +26,9 @@ problem = options.together(
         multiple=True,
         help="An update before the round. Repeat it for more.",
     ),
-    click.option("--context", metavar="X,Y", help="The round's context, for disjoint."),
-    click.option("--actions", metavar="ROWS", help="Its actions, as in '1,0; 0,1'."),
+    click.option("--context", metavar="X,Y", help="The round's context, or 'a: 1,0; b: 0,2'."),
+    click.option("--shared", metavar="ROWS", help="For hybrid, each arm's shared features."),
+    click.option("--actions", metavar="ROWS", help="Its actions, as in '1,0; 0,1' or 'up: 0,1'."),
     click.option("--choice", metavar="NAME", help="What it plays; in a table, that column."),
     click.option("--reward", metavar="NUMBER", help="What that pays; in a table, that column."),
     click.option("--matrix", metavar="ROWS", help="Do the row procedure on this matrix."),
@@ -51,7 +53,7 @@ def once_each(pairs: Iterable[tuple[str, str, str]], flag: str) -> dict[str, str
 
 def fields(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags that are given, as the fields of a problem."""
-    for name in ("V", "b"):
+    for name in ("V", "b", "theta"):
         by_arm = once_each((text.rpartition(":") for text in flags[name]), f"--{name}")
         flags[name] = by_arm[""] if [*by_arm] == [""] else by_arm or None
     return {name: value for name, value in flags.items() if value not in (None, ())}

@@ -1,13 +1,13 @@
 """The options for figures and for the true parameter, which run, lab and inequalities share."""
 
-from typing import Any
-
 import click
 
 from exact_linucb.render.figures import FIGURES
 
 
-def _true_theta(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+def _true_theta(
+    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
+) -> list[str] | dict[str | None, list[str]] | None:
     """One vector, or a vector for each arm's name. The numbers stay text, to be read exactly."""
     vectors: dict[str | None, list[str]] = {}
     for text in texts:

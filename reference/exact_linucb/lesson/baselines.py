@@ -1,10 +1,9 @@
 """The two controllers that never learn."""
 
 from fractions import Fraction
-from typing import Any
 
 from exact_linucb.kernel.linear import Vector
-from exact_linucb.lesson.contract import Candidate
+from exact_linucb.lesson.contract import Candidate, Scores
 from exact_linucb.lesson.controller import Controller, best_candidate
 from exact_linucb.lesson.records import Record
 
@@ -12,7 +11,7 @@ LEAST_COST = Fraction(1, 10**6)
 
 
 class PriorityController(Controller):
-    """The highest priority."""
+    """Chooses the candidate with the highest priority."""
 
     name = "priority"
 
@@ -22,14 +21,14 @@ class PriorityController(Controller):
 
     def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
-    ) -> tuple[Candidate, dict[str, Any]]:
+    ) -> tuple[Candidate, Scores]:
         ranks = {candidate.candidate_id: self.rank(candidate) for candidate in candidates}
         chosen = best_candidate(candidates, lambda candidate: ranks[candidate.candidate_id])
         return chosen, {"by_family": {}, "by_candidate": Record(ranks)}
 
 
 class LegacyController(PriorityController):
-    """The highest priority for its cost."""
+    """Chooses the candidate with the highest priority for its cost."""
 
     name = "legacy"
 

@@ -15,6 +15,7 @@ from exact_linucb.policies.core import checked_dimension
 from exact_linucb.reals.reading import Number, rational, whole_number
 
 T = TypeVar("T")
+Scores = dict[str, Any]  # whatever a controller shows of a choice; LinUCB has `by_family`
 
 STATUSES = ("clean", "verified_evidence", "tool_error", "tool_unavailable", "skipped", "unresolved")
 
@@ -54,7 +55,7 @@ def schema(version: str) -> tuple[str, ...]:
 
 
 def check_size(version: str, d: int, field: str) -> None:
-    """A stored vector against its schema, which this process may not have registered yet."""
+    """Check a stored vector's length against its schema, if this process has registered that."""
     if version in _SCHEMAS and d != len(_SCHEMAS[version]):
         raise InputError(f"the schema {quoted(version)} does not have dimension {d}", field)
     checked_dimension(d)
@@ -79,7 +80,7 @@ def _exact(value: Number, field: str) -> Fraction:
         raise error.at(field) from None
 
 
-def _keep(record: object, **values: object) -> None:
+def _set_fields(record: object, **values: object) -> None:
     """Put checked values in a frozen record that is being made."""
     for field, value in values.items():
         object.__setattr__(record, field, value)
@@ -98,10 +99,12 @@ class State:
         _check_text(self.run_id, "run_id")
         if not isinstance(self.features, Mapping):
             raise InputError("must map each feature's name to a number", "features")
-        _keep(self, step=whole_number(self.step, "step", 0, 2**53), features=dict(self.features))
+        _set_fields(
+            self, step=whole_number(self.step, "step", 0, 2**53), features=dict(self.features)
+        )
 
     def vector(self) -> Vector:
-        """x. Features that the schema does not name are left out."""
+        """The features in the schema's order. Those that it does not name are left out."""
         names = schema(self.schema_version)
         if missing := [name for name in names if name not in self.features]:
             problem = f"the schema {quoted(self.schema_version)} also needs {quoted(missing)}"
@@ -121,7 +124,9 @@ class Candidate:
     def __post_init__(self) -> None:
         _check_text(self.candidate_id, "candidate_id")
         _check_text(self.family, "family")
-        _keep(self, priority=_exact(self.priority, "priority"), cost=_exact(self.cost, "cost"))
+        _set_fields(
+            self, priority=_exact(self.priority, "priority"), cost=_exact(self.cost, "cost")
+        )
 
 
 @dataclass(frozen=True)
@@ -131,7 +136,7 @@ class Decision:
     decision_id: str
     candidate_id: str
     family: str
-    scores: dict[str, Any]
+    scores: Scores
     shadow: bool = False
 
 
@@ -151,8 +156,8 @@ class Outcome:
             _check_text(getattr(self, field), field)
         if self.status not in STATUSES:
             raise InputError(f"{quoted(self.status)} is not one of {', '.join(STATUSES)}", "status")
-        _keep(self, feedback=_exact(self.feedback, "feedback"))
-        _keep(self, executed=checked_flag(self.executed, "executed"))
+        _set_fields(self, feedback=_exact(self.feedback, "feedback"))
+        _set_fields(self, executed=checked_flag(self.executed, "executed"))
 
 
 def decision_id(run_id: str, step: int, candidate_id: str, controller: str) -> str:

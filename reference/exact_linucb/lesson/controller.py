@@ -14,6 +14,7 @@ from exact_linucb.lesson.contract import (
     Candidate,
     Decision,
     Outcome,
+    Scores,
     State,
     check_size,
     checked_flag,
@@ -60,7 +61,7 @@ class Controller(ABC):
     @abstractmethod
     def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
-    ) -> tuple[Candidate, dict[str, Any]]:
+    ) -> tuple[Candidate, Scores]:
         """One of the candidates, and the scores behind that choice."""
 
     def learn_from(self, pending: Pending, reward: Fraction) -> Answer:
@@ -118,7 +119,7 @@ class Controller(ABC):
         decisions = self._pending, self._closed
         return stored.encode(Snapshot(stored.FORMAT, stored.VERSION, self.name, *decisions))
 
-    def restore(self, snapshot: Mapping[str, Any] | str | bytes) -> None:
+    def restore(self, snapshot: Mapping[str, object] | str | bytes) -> None:
         """Take the state of a snapshot, or of its JSON text."""
         self._restore_decisions(stored.decode(snapshot, self.name, Snapshot), credited=0)
 

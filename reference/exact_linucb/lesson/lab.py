@@ -25,7 +25,8 @@ from exact_linucb.reals.text import exact_text, fraction_text, to_places
 VERSION = 1
 TRACE, COMPARISON = "exact-linucb-trace", "exact-linucb-comparison"
 
-Artifact = dict[str, Any]
+Artifact = dict[str, Any]  # JSON, as docs/lesson.md describes it
+Row = dict[str, Any]  # one step of an artifact
 
 
 class Player(Protocol):
@@ -33,7 +34,7 @@ class Player(Protocol):
 
     def select(self, state: State, candidates: list[Candidate], /) -> Decision | None: ...
 
-    def observe(self, outcome: Outcome, /) -> Mapping[str, Any]: ...
+    def observe(self, outcome: Outcome, /) -> Mapping[str, object]: ...
 
 
 Players = Player | Iterable[Player] | Mapping[str, Player]
@@ -82,15 +83,13 @@ def _digits(x: Number) -> str:
     return f"{rounded:f}"
 
 
-def _play(
-    controller: Player, offers: Iterable[Offer], lag: int, attribute: bool
-) -> list[dict[str, Any]]:
+def _play(controller: Player, offers: Iterable[Offer], lag: int, attribute: bool) -> list[Row]:
     """One row a step. Rewards that are on their way at the end still count, and are delivered.
 
     With `attribute`, each row has the controller's answer to its outcome.
     """
     rows, total = [], ZERO
-    due: deque[tuple[dict[str, Any], Outcome]] = deque()
+    due: deque[tuple[Row, Outcome]] = deque()
 
     def deliver() -> None:
         row, outcome = due.popleft()
@@ -122,9 +121,7 @@ def _play(
     return rows
 
 
-def _attribution(
-    outcome: Outcome, row: Mapping[str, Any], answer: Mapping[str, Any]
-) -> dict[str, object]:
+def _attribution(outcome: Outcome, row: Row, answer: Mapping[str, object]) -> dict[str, object]:
     """Which decision an outcome went to, and what was credited or why nothing was."""
     record = {"decision_id": outcome.decision_id, "applied": row["learning_applied"]}
     if answer["applied"]:
@@ -136,8 +133,8 @@ def _attribution(
     return record | {"reason": str(answer.get("reason", ""))}
 
 
-def _row(state: State, decision: Decision, reward: Fraction, total: Fraction) -> dict[str, Any]:
-    row: dict[str, Any] = {"step": state.step, "chosen_family": decision.family}
+def _row(state: State, decision: Decision, reward: Fraction, total: Fraction) -> Row:
+    row: Row = {"step": state.step, "chosen_family": decision.family}
     row["chosen_candidate"] = decision.candidate_id
     row |= {"reward": _digits(reward), "cumulative_reward": _digits(total)}
     by_family = decision.scores.get("by_family", {})

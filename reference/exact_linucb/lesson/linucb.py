@@ -8,7 +8,7 @@ from exact_linucb.errors import InputError, quoted
 from exact_linucb.kernel.linear import Vector
 from exact_linucb.lesson import snapshot as stored
 from exact_linucb.lesson.baselines import PriorityController
-from exact_linucb.lesson.contract import Candidate, check_size, checked_flag, stable_best
+from exact_linucb.lesson.contract import Candidate, Scores, check_size, checked_flag, stable_best
 from exact_linucb.lesson.controller import Answer, Controller, best_candidate, refusal
 from exact_linucb.lesson.records import Record
 from exact_linucb.lesson.snapshot import LinUCBSnapshot, Pending
@@ -31,6 +31,8 @@ class _Learned(NamedTuple):
 
 
 class LinUCBController(Controller):
+    """Disjoint LinUCB with one model for each family, and lambda 1."""
+
     name = "linucb"
 
     def __init__(self, alpha: Number = DEFAULT_ALPHA, learn: bool = False) -> None:
@@ -87,7 +89,7 @@ class LinUCBController(Controller):
 
     def choose(
         self, x: Vector, schema_version: str, candidates: list[Candidate]
-    ) -> tuple[Candidate, dict[str, Any]]:
+    ) -> tuple[Candidate, Scores]:
         families = {candidate.family for candidate in candidates}
         scores = self._scores(x, schema_version, families)
         family = stable_best(families, score_of=scores.get, tiebreak_of=str)
@@ -115,7 +117,7 @@ class LinUCBController(Controller):
         alpha = fraction_text(self.alpha)
         return stored.encode(LinUCBSnapshot(*common, alpha, self.learn, self.observed, families))
 
-    def restore(self, snapshot: Mapping[str, Any] | str | bytes) -> None:
+    def restore(self, snapshot: Mapping[str, object] | str | bytes) -> None:
         given = stored.decode(snapshot, self.name, LinUCBSnapshot)
         alpha = admitted(stored_number(given.alpha, "alpha"), "alpha")
         families = {name: _loaded(name, family, alpha) for name, family in given.families.items()}

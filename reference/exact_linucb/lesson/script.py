@@ -1,7 +1,5 @@
 """The inputs of the lesson's eight-step trace."""
 
-from typing import Any
-
 ALPHA = "1/2"
 FAMILIES = ("fam-a", "fam-b")
 SIGNALS = (0, 0, 0, 0, 1, 1, 1, 1)  # x = (1, signal) at each step
@@ -12,7 +10,12 @@ def payouts(signal: int) -> dict[str, int]:
     return dict(zip(FAMILIES, (1 - signal, signal), strict=True))
 
 
-def scenario() -> list[dict[str, Any]]:
+def scenario() -> list[dict[str, object]]:
     """The same eight steps as `run` takes them, settings first."""
-    settings = {"algorithm": "disjoint", "alpha": ALPHA, "lambda": 1, "arms": list(FAMILIES)}
+    settings: dict[str, object] = {
+        "algorithm": "disjoint",
+        "alpha": ALPHA,
+        "lambda": 1,
+        "arms": list(FAMILIES),
+    }
     return [settings, *({"context": [1, signal], "rewards": payouts(signal)} for signal in SIGNALS)]

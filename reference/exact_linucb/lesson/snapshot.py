@@ -40,13 +40,15 @@ class Family(msgspec.Struct, forbid_unknown_fields=True):
     updates: int
 
 
-class _Stamp(msgspec.Struct):
+class _Header(msgspec.Struct):
+    """What is read first, so that another version or controller gets its own message."""
+
     format: Literal["exact-linucb-controller"]
     version: int
     name: str
 
 
-class Snapshot(_Stamp, forbid_unknown_fields=True):
+class Snapshot(_Header, forbid_unknown_fields=True):
     pending: dict[str, Pending]
     closed: dict[str, Closed]
 
@@ -66,22 +68,22 @@ def encode(snapshot: Snapshot) -> dict[str, Any]:
     return dict(msgspec.to_builtins(snapshot))
 
 
-def decode(given: Mapping[str, Any] | str | bytes, name: str, form: type[S]) -> S:
+def decode(given: Mapping[str, object] | str | bytes, name: str, form: type[S]) -> S:
     """The snapshot of the controller with this name, from plain data or from JSON text."""
     try:
         data = _parsed(given) if isinstance(given, str | bytes) else given
-        stamp = msgspec.convert(data, _Stamp)
-        if stamp.version != VERSION:
-            problem = f"this release reads version {VERSION}, not {quoted(stamp.version)}"
+        header = msgspec.convert(data, _Header)
+        if header.version != VERSION:
+            problem = f"this release reads version {VERSION}, not {quoted(header.version)}"
             raise InputError(problem, "version")
-        if stamp.name != name:
-            raise InputError(f"the snapshot is of {quoted(stamp.name)}, not {name!r}", "name")
+        if header.name != name:
+            raise InputError(f"the snapshot is of {quoted(header.name)}, not {name!r}", "name")
         return msgspec.convert(data, form)
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
         raise InputError(f"not a controller snapshot: {error}") from None
 
 
-def _parsed(text: str | bytes) -> Any:
+def _parsed(text: str | bytes) -> object:
     limits.check("the length of a snapshot", len(text), limits.SNAPSHOT_BYTES)
     text = text.decode() if isinstance(text, bytes) else text
     return msgspec.json.decode(text.removeprefix("\N{BYTE ORDER MARK}"))

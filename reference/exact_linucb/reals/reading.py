@@ -51,6 +51,8 @@ def parse(text: str, most_digits: int = limits.NUMBER_DIGITS) -> Fraction:
         if denominator := _integer(match[2]):
             return Fraction(_integer(match[1]), denominator)
         raise InputError(f"{quoted(text)} divides by zero")
+    if re.search(r"(?:sqrt|ln|log|exp) ?\(|\N{SQUARE ROOT}", plain):
+        raise InputError(f"{quoted(text)} is a formula: give a decimal or a fraction")
     raise InputError(f"{quoted(text)} is not a finite number")
 
 

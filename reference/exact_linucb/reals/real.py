@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from exact_linucb import limits
 from exact_linucb.kernel.compare import sign
@@ -73,7 +73,7 @@ class Real:
             self._terms = terms = merged(terms())
         return terms
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Real"], tuple[list[Term], tuple[float, float]]]:
         return Real, (self.terms, self.enclosure)
 
     def as_fraction(self) -> Fraction | None:
@@ -86,7 +86,8 @@ class Real:
         """Rationals on either side, closer as `bits` grows. They meet on a rational."""
         return sum_bounds(self.terms, bits)
 
-    def _closing_in(self) -> Iterator[Bounds]:
+    def _tighter_bounds(self) -> Iterator[Bounds]:
+        """The enclosure, and then bounds of ever more bits."""
         if all(map(math.isfinite, self.enclosure)):
             yield Fraction(self.enclosure[0]), Fraction(self.enclosure[1])
         # Square roots are cheap at any precision; only logarithms need the cap.
@@ -95,7 +96,7 @@ class Real:
 
     def _settle(self, rounding: Callable[[Fraction], T]) -> T:
         """A monotone function of the value: what it gives at both bounds, once they agree."""
-        answers = ((rounding(lower), rounding(upper)) for lower, upper in self._closing_in())
+        answers = ((rounding(lower), rounding(upper)) for lower, upper in self._tighter_bounds())
         return next(lower for lower, upper in answers if lower == upper)
 
     def sign(self) -> int:
@@ -147,7 +148,7 @@ class Real:
         layout, kind, precision = parts["layout"], parts["kind"], int(parts["precision"] or 6)
         # Decimal only lays the digits out: it is given exactly as many as it will print.
         if kind in ("f", "F", "%"):
-            rounded = self.to_places(precision + 2 * (kind == "%"))
+            rounded = self.to_places(precision + 2 if kind == "%" else precision)
         else:
             rounded = self.to_digits(precision + 1 if kind in ("e", "E") else max(precision, 1))
         # Decimal would print a zero as 0.000e+3.
@@ -208,26 +209,26 @@ class Real:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def _compare(self, other: object, holds: Callable[[float, float], bool]) -> Any:
+    def _compare(self, other: object, holds: Callable[[float, float], bool]) -> bool:
         if not isinstance(other, Real | numbers.Rational | float | Decimal):
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         if isinstance(other, float) and not math.isfinite(other):
             return holds(0, other)
         return holds((self - other).sign(), 0)
 
-    def __eq__(self, other: object) -> Any:
+    def __eq__(self, other: object) -> bool:
         return self._compare(other, operator.eq)
 
-    def __lt__(self, other: object) -> Any:
+    def __lt__(self, other: object) -> bool:
         return self._compare(other, operator.lt)
 
-    def __le__(self, other: object) -> Any:
+    def __le__(self, other: object) -> bool:
         return self._compare(other, operator.le)
 
-    def __gt__(self, other: object) -> Any:
+    def __gt__(self, other: object) -> bool:
         return self._compare(other, operator.gt)
 
-    def __ge__(self, other: object) -> Any:
+    def __ge__(self, other: object) -> bool:
         return self._compare(other, operator.ge)
 
     def __bool__(self) -> bool:

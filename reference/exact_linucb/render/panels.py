@@ -6,12 +6,14 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from exact_linucb.reals.arrays import Floats
 from exact_linucb.render.chart import Chart, Line, Point
 from exact_linucb.render.terminal import safe
 
@@ -36,7 +38,7 @@ def _colours(chart: Chart) -> dict[int, str]:
     return dict(zip(chart.shown, _COLOURS, strict=False))
 
 
-def _finish(axes: Axes, title: str, y: str, x: str, more: tuple[Any, ...] = ()) -> None:
+def _finish(axes: Axes, title: str, y: str, x: str, more: tuple[Artist, ...] = ()) -> None:
     axes.set(xlabel=x, ylabel=y)
     axes.set_title(title, loc="left")
     axes.spines[["top", "right"]].set_visible(False)
@@ -56,7 +58,8 @@ def _line(axes: Axes, line: Line, **style: Any) -> None:
     axes.plot(*zip(*line, strict=True), marker="." if len(line) <= _MARKED else "", **style)
 
 
-def _of(values: Any, option: int) -> float:
+def _value_of(values: Floats, option: int) -> float:
+    """NaN for an option that the round does not have."""
     return float(values[option]) if option < len(values) else math.nan
 
 
@@ -68,7 +71,7 @@ def _is_smooth(values: list[float]) -> bool:
 def scores(axes: Axes, chart: Chart) -> None:
     few = len(chart.points) <= _MARKED
     numbers = [point.number for point in chart.points]
-    series = {k: [_of(point.scores, k) for point in chart.points] for k in chart.shown}
+    series = {k: [_value_of(point.scores, k) for point in chart.points] for k in chart.shown}
     style = ".-" if few else "-" if all(map(_is_smooth, series.values())) else "."
     for option, colour in _colours(chart).items():
         name, size = label(chart.name(option)), 6 if few else 3
@@ -106,7 +109,9 @@ def parts(axes: Axes, chart: Chart) -> None:
         if len(points) < chart.rounds:
             title += f", in {len(points)} of {chart.rounds:,} {chart.unit}s"
     x, colour = [bar[0] for bar in bars], [colours.get(k, _GREY) for _, _, k in bars]
-    predicted, score = np.array([(_of(p.predicted, k), _of(p.scores, k)) for _, p, k in bars]).T
+    predicted, score = np.array(
+        [(_value_of(p.predicted, k), _value_of(p.scores, k)) for _, p, k in bars]
+    ).T
     axes.bar(x, predicted, width * 0.92, color=colour)
     # Below zero the bonus starts at the foot of the predicted bar, and is drawn over it.
     pale = [_pale(c) for c in colour]

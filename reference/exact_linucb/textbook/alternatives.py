@@ -13,6 +13,7 @@ from itertools import product
 from typing import cast
 
 from exact_linucb.errors import InputError
+from exact_linucb.events.kinds import Scale
 from exact_linucb.kernel import linear
 from exact_linucb.kernel.linear import ONE, Matrix, Vector
 from exact_linucb.reals.real import Real
@@ -30,7 +31,7 @@ from exact_linucb.textbook.rounding import (
     sums,
 )
 from exact_linucb.textbook.shown import ShownSteps, step_key
-from exact_linucb.textbook.working import Solution, State, Update
+from exact_linucb.textbook.solution import Solution, State, setting
 
 
 class Alternatives:
@@ -106,18 +107,21 @@ class Alternatives:
         def rows(value: object) -> Matrix:
             return cast(Matrix, value if name == "V" else [value])
 
-        model, updates, starts = subject.model, list[Update](), list[Alternative]()
-        while isinstance(model, State) and model in self._shown.update_into and not starts:
-            updates.append(self._shown.update_into[model])
-            model = updates[-1].before
+        model, history, starts = subject.model, list[State](), list[Alternative]()
+        while isinstance(model, State) and model.origin and not starts:
+            history.append(model)
+            model = model.origin.before
             starts = self._shown.of(Subject(model), name)
         for start in starts or [getattr(model, name)]:
             exact = rounded = rows(start)
-            for update in reversed(updates):
-                before, after = (rows(getattr(x, name)) for x in (update.before, update.after))
-                gain = _combined(after, -ONE, before)
-                exact = _combined(gain, ONE, exact)
-                rounded = self._round.entries(_combined(self._round.entries(gain), ONE, rounded))
+            for state in reversed(history):
+                assert state.origin
+                before, event = state.origin
+                # Each event multiplies the sum by a factor, and adds something to it.
+                factor = event.factor if isinstance(event, Scale) else ONE
+                gain = _combined(rows(getattr(state, name)), -factor, rows(getattr(before, name)))
+                exact = _combined(gain, factor, exact)
+                rounded = self._round.entries(_combined(self._round.entries(gain), factor, rounded))
             yield from (exact, rounded)
 
     def _row_procedures(self, subject: Subject) -> Iterator[tuple[Vector, Matrix]]:
@@ -172,10 +176,12 @@ class Alternatives:
     def _setting(self, name: str) -> Real:
         solution = self._shown.questions.solution
         assert isinstance(solution, Solution)
-        return Real.of(solution.settings.parameters()[name])
+        return setting(solution.settings, solution.roots, name)
 
     def _constant(self, x: Real) -> list[Bounds]:
-        """A setting, which may be a root."""
+        """A setting. One that is irrational is the root of its square."""
+        if x.as_fraction() is None:
+            return self._round.roots(values.bounds(x * x))
         return self._round.optional([values.bounds(x)])
 
     def _rho(self, subject: Subject) -> Iterator[Bounds]:
@@ -206,7 +212,8 @@ class Alternatives:
     def _width(self, subject: Subject) -> list[Bounds]:
         """alpha, or max(1, rho), or the root of a beta that is shown or rounded."""
         if not (isinstance(subject.model, State) and subject.model.radius):
-            return self._constant(self._setting("alpha"))
+            assert subject.option
+            return self._constant(subject.option.width.value)
         radii, betas = self._bounds(subject, "rho"), self._bounds(subject, "beta")
         if not self._shown.of(subject, "beta"):
             betas = self._round.always(betas)
@@ -250,12 +257,13 @@ class Alternatives:
         return bonuses
 
     def _score(self, subject: Subject, near: Bounds | None) -> Iterator[Bounds]:
+        assert subject.option
+        predictions = [x + subject.option.offset for x in self._fractions(subject, "predicted")]
         if self._shown.of(subject, "bonus"):
-            predictions = map(enclosure, self._fractions(subject, "predicted"))
-            yield from sums(predictions, self._bounds(subject, "bonus"))
+            yield from sums(map(enclosure, predictions), self._bounds(subject, "bonus"))
             return
         bonuses, unit = self._bonus(subject), Fraction(10) ** -(self._round.places or 0)
-        for predicted in self._fractions(subject, "predicted"):
+        for predicted in predictions:
             rest = near and (near[0] - predicted - unit, near[1] - predicted + unit)
             for bonus in bonuses(rest):
                 yield from sums([enclosure(predicted)], self._round.optional([bonus]))

@@ -123,6 +123,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     lines: list[str] = []
     first = open_brackets = 0
     in_long_string = False
+    last_long_quote = text.count("\n", 0, max(text.rfind('"""'), text.rfind("'''"), 0)) + 1
     for number, line in enumerate(text.split("\n"), start=1):
         if '"' not in line and not in_long_string:
             line = line.translate(_STRAIGHT)
@@ -142,7 +143,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
                 continue
         lines.append(line)
         if (line.count('"""') + line.count("'''")) % 2:
-            in_long_string = not in_long_string
+            in_long_string = not in_long_string and number < last_long_quote  # else never closed
         elif not in_long_string:
             bare = _QUOTED.sub("", line).partition("#")[0]
             open_brackets += sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))

@@ -22,6 +22,7 @@ from exact_linucb.textbook.symbols import symbols_of
 
 _NO_INVERSE = ("none", "singular", "failure", "fails", "no inverse")
 _FLOAT_DIGITS = 12
+_TWICE = "it is answered twice: delete one answer"
 _CHOICE_IN_WORDS = re.compile(
     r"""(?is)(?:.*[=:>~\u2248]\s*)?(?:(?:i )?(?:choose|pick|play) )?(?:arm |action )?"""
     r"""["']?(?P<name>.*?)["']?(?: wins| is chosen)?\.?"""
@@ -65,21 +66,35 @@ class SheetAnswers:
     def add(self, question: Question, answer: Answer | None) -> None:
         earlier = self.answers.get(question)
         if earlier and answer and earlier.text != answer.text:
-            answer = Answer(answer.text, unreadable="it is answered twice: delete one answer")
+            answer = Answer(answer.text, unreadable=_TWICE)
         self.answers[question] = answer or earlier
 
 
 def read_sheet_answers(sheet: Sheet, questions: Questions, keys: AnswerKeys) -> SheetAnswers:
-    found = SheetAnswers()
+    """Each key is read once, however often a sheet repeats it."""
+    found, first_values = SheetAnswers(), dict[str, object]()
     for line in flattened(sheet.answers):
         try:
-            answers = _answers_of_group(line.value, keys.find(line.key), questions)
+            group = keys.find(line.key)
+            if group.key not in first_values:
+                answers = _answers_of_group(line.value, group, questions)
+            elif _is_blank(line.value) or line.value == first_values[group.key]:
+                continue
+            else:
+                twice = Answer(_shown(line.value), unreadable=_TWICE)
+                answers = dict.fromkeys(group.questions, twice)
         except InputError as error:
             found.strays.append(Stray(line, error.problem))
             continue
+        if not _is_blank(line.value):
+            first_values.setdefault(group.key, line.value)
         for question, answer in answers.items():
             found.add(question, answer)
     return found
+
+
+def _is_blank(given: object) -> bool:
+    return isinstance(given, str) and not given.strip()
 
 
 def _answers_of_group(
@@ -87,7 +102,7 @@ def _answers_of_group(
 ) -> Mapping[Question, Answer | None]:
     """One answer, or a list of numbers in the order of the arms or actions."""
     first = group.questions[0]
-    if isinstance(given, str) and not given.strip():
+    if _is_blank(given):
         return dict.fromkeys(group.questions)
     if len(group.questions) == 1:
         return {first: read_answer(given, questions, first)}

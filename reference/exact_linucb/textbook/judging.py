@@ -17,6 +17,7 @@ from exact_linucb.textbook.algebra import Entry, Exact, Written, entries
 from exact_linucb.textbook.rounding import enclosure, roundings
 
 DIGITS = 60
+OFF_BY_ONE = "the last digit is off by one: round only at the end"
 _ZERO_PLACES = 3
 _FLOAT_DIGITS = 14  # a sound computation in floats gets at least so many right
 
@@ -121,7 +122,7 @@ def _number(entry: Entry, right: Real, asked: int | None, floats: bool) -> Verdi
     if error * 10**_FLOAT_DIGITS < abs(right):
         return Verdict("wrong", note="only its last digits are wrong, as a float's are: give fewer")
     if error * 2 <= 3 * unit:
-        return Verdict("wrong", note="the last digit is off by one: round only at the end")
+        return Verdict("wrong", note=OFF_BY_ONE)
     return Verdict("wrong")
 
 

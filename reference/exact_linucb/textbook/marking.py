@@ -13,8 +13,9 @@ from exact_linucb.textbook.problem import ABOUT, KEYS
 from exact_linucb.textbook.questions import Question, Questions, Right
 from exact_linucb.textbook.sheets import Sheet, table
 from exact_linucb.textbook.slips import Slip, likely_slips
+from exact_linucb.textbook.solution import Solution
 from exact_linucb.textbook.verdicts import SheetJudge
-from exact_linucb.textbook.working import Solution, work
+from exact_linucb.textbook.working import work
 
 
 class Mark(NamedTuple):
@@ -107,7 +108,7 @@ class Marker:
                 marks[question] = Mark(question, key, text, right, verdict, counts)
         # Where the problem lists its steps, a misspelt key has cost its point as a missing answer.
         skipped = [stray for stray in found.strays if asked or stray.line.prose]
-        misspelt = [_stray_mark(stray) for stray in found.strays if stray not in skipped]
+        misspelt = [_stray_mark(x) for x in found.strays if not (asked or x.line.prose)]
         wrong = [q for q, verdict in verdicts.items() if verdict.result == "wrong"]
         if not wrong:
             return Marking([*marks.values(), *misspelt], [], skipped, None)

@@ -26,7 +26,7 @@ _TOKEN = re.compile(
         (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
       | \\?(?P<word>(?i:sqrt|ln|log(?![0-9_])|max|det|inv|diag|frac))
       | \\?(?P<name>(?i:alpha|lambda|delta|m2|noise|sigma|theta|rho|beta|predicted|variance|bonus
-                      |score))(?![0-9_])
+                      |score|offset))(?![0-9_])
       | (?P<letter>D0|[AabDdIiVWx])(?![0-9_])
       | (?P<sign>[-+*/^,;'()\[\]])
       | (?P<other>\w+|\S)

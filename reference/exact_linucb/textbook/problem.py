@@ -1,43 +1,65 @@
-"""A problem, checked. Its updates and rounds are read as a log's are."""
+"""A problem, checked: its settings, the state that it starts from, its updates and its rounds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.events.arms import Arms
-from exact_linucb.events.block import Block
-from exact_linucb.kernel.linear import ZERO, Matrix, Vector
+from exact_linucb.events.variant import VARIANT_SETTINGS
+from exact_linucb.kernel.linear import ZERO, Matrix, Vector, dot, gauss_jordan, times
 from exact_linucb.kernel.ridge import initial
-from exact_linucb.logs.jsonl import Chunk, Items, RecordReader
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.matrices import square_matrix
-from exact_linucb.reals.reading import rational
-from exact_linucb.ridge.admissible import check_state, is_at_least
-from exact_linucb.textbook import notation, values
-from exact_linucb.textbook.algebra import Entry
-from exact_linucb.textbook.sheets import Sheet, table
+from exact_linucb.reals.real import Real
+from exact_linucb.textbook import given
+from exact_linucb.textbook.problem_rounds import (
+    ROUND,
+    GivenRound,
+    named_actions,
+    read_round,
+    read_update,
+)
+from exact_linucb.textbook.sheets import Fields, Sheet, table
 
 VERSION = 1  # of the format; a problem that names none has this one
 
-SETTINGS = ("algorithm", "alpha", "lambda", "delta", "m2", "noise", "L", "arms", "ties")
-ROUND = ("context", "actions", "eligible", "choice", "reward", "rewards")
+_NUMBERS = ("alpha", "lambda", "delta", "m2", "noise", "L", "discount")
+_WORDS = ("algorithm", "arms", "ties", "arithmetic", "dimension", "missing_reward")
+SETTINGS = tuple(dict.fromkeys((*_NUMBERS, *_WORDS, *VARIANT_SETTINGS)))
+# Each way to state V, and each way to state b. The lesson and Li et al. write A for V.
+_MATRICES, _VECTORS = ("V", "A", "W"), ("b", "theta")
 ABOUT = ("version", "title", "name", "places")
-STATE = ("V", "b")
-KEYS = (*ABOUT, *SETTINGS, "arithmetic", "dimension", *STATE, "updates", "rounds", *ROUND, "matrix")
-_DEPTHS = {"context": 1, "action": 1, "actions": 2, "reward": 0}
+KEYS = (*ABOUT, *SETTINGS, *_MATRICES, *_VECTORS, "updates", "rounds", *ROUND, "matrix")
+_STAND_IN_DIGITS = 30
+_SIZE = "the dimension times the size in bits of the numbers"
+
+Placed = list[tuple[tuple[object, ...], object]]  # each item with its path in the problem
+
+
+class Start(NamedTuple):
+    """A model's given state, and the keys that gave it."""
+
+    V: Matrix
+    b: Vector
+    keys: list[str]
 
 
 class Problem(NamedTuple):
-    """`start` has the given V and b, by model. Each update or round is a block of one."""
+    """`start` is by model.
+
+    `roots` has an alpha or m2 that is an irrational square root. `settings` holds only rationals,
+    and has a decimal in its place, from which no score or choice is taken.
+    """
 
     settings: Settings
-    start: dict[int, tuple[Matrix, Vector]]
-    updates: list[Block]
-    rounds: list[Block]
+    roots: Mapping[str, Real]
+    start: dict[int, Start]
+    updates: list[GivenRound]
+    rounds: list[GivenRound]
 
 
 def read_problem(sheet: Sheet) -> Problem | Matrix:
@@ -49,175 +71,194 @@ def read_problem(sheet: Sheet) -> Problem | Matrix:
         if not fields.keys() - {*ABOUT}:
             raise InputError("there is no problem: give a context, actions, updates or a matrix")
         if "matrix" in fields:
-            for key in fields.keys() - {*ABOUT, "matrix"}:
-                raise InputError("does not belong in a problem that is one matrix", key)
-            matrix = square_matrix(_numbers(fields["matrix"], 2, "matrix"))
-            _check_size([x for row in matrix for x in row], len(matrix))
-            return matrix
-        places = list(_places(fields))
-        settings = _settings(fields, places)
-    records = []
-    for path, given in places:
+            return _bare_matrix(fields)
+        given_updates, given_rounds = _updates_and_rounds(fields)
+        settings, roots = _settings(fields, [x for _, x in [*given_rounds, *given_updates]])
+    rounds, updates = [], []
+    for path, round in given_rounds:
         with sheet.at(*path):
-            records.append(_record(given, settings, is_update=path[:1] == ("updates",)))
-    given_state = dict(_given_state(sheet, settings))
-    with sheet.at():
-        settings = replace(settings, dimension=_dimension(settings, records, given_state))
-    rounds, arms = [], Arms(settings.arms) if settings.arms else None
-    for line, ((path, _), record) in enumerate(zip(places, records, strict=True)):
+            rounds.append(read_round(round, path, settings))
+            if "alpha" in roots and "alpha" in rounds[-1].record:
+                raise InputError("cannot be worked beside an alpha that is a square root", "alpha")
+    actions = named_actions(rounds)
+    for path, update in given_updates:
         with sheet.at(*path):
-            (block,) = RecordReader(settings).blocks(Chunk(Items(line, [record]), arms))
-            rounds.append(block)
+            updates.append(read_update(update, path, settings, actions))
+    states = _given_states(sheet, settings)
     with sheet.at():
-        _check_size(list(_all_numbers(settings, rounds, given_state)), settings.dimension or 1)
-    start = dict(_start(sheet, settings, given_state))
-    updates = sum(path[:1] == ("updates",) for path, _ in places)
-    return Problem(settings, start, rounds[:updates], rounds[updates:])
+        settings = _with_dimensions(settings, [*updates, *rounds], states)
+        d = _model_dimension(settings)
+        _check_size(list(_all_numbers(settings, [*updates, *rounds], states)), d)
+    if "L" in roots:
+        _check_lengths(sheet, [*updates, *rounds], roots.pop("L"))
+    start = {k: _start(sheet, settings, k, state) for k, state in sorted(states.items())}
+    return Problem(settings, roots, start, updates, rounds)
 
 
-def _numbers(value: Any, depth: int, field: str) -> Any:
-    """A rational, or lists of them to this depth. Text such as `1, 0` may stand for a list."""
-    try:
-        if isinstance(value, str) and depth:
-            value = notation.read(value, depth)
-            value = value if isinstance(value, list) else [value]
-            value = [value] if depth == 2 and not isinstance(value[0], list) else value
-        if isinstance(value, Entry):
-            if (value := values.as_fraction(value.value)) is None:
-                raise InputError("must be rational")
-        elif isinstance(value, list) and depth:
-            return [_numbers(item, depth - 1, field) for item in value]
-        if depth or isinstance(value, list):
-            shape = ("a number", "a list of numbers", "a list of rows")[depth]
-            raise InputError(f"expected {shape}; write decimals with a point")
-        return rational(value)
-    except InputError as error:
-        raise error.at(field) from None
+def _bare_matrix(fields: Fields) -> Matrix:
+    if others := sorted(fields.keys() - {*ABOUT, "matrix"}):
+        raise InputError("does not belong in a problem that is one matrix", others[0])
+    matrix = square_matrix(given.matrix(fields["matrix"], "matrix"))
+    _check_size([x for row in matrix for x in row], len(matrix))
+    return matrix
 
 
-def _places(fields: dict[str, Any]) -> Iterator[tuple[tuple[object, ...], Any]]:
-    """Each update and then each round, with its place. A single round may stand at the top."""
-    lists = {key: fields.get(key, []) for key in ("updates", "rounds")}
-    for key, items in lists.items():
-        if not isinstance(items, list):
+def _updates_and_rounds(fields: Fields) -> tuple[Placed, Placed]:
+    """The fields of a single round may stand at the top."""
+    placed: dict[str, Placed] = {}
+    for key in ("updates", "rounds"):
+        if not isinstance(items := fields.get(key, []), list):
             raise InputError(f"expected a list: write [[{key}]] above each one", key)
-    limits.check("the number of rounds", sum(map(len, lists.values())), limits.PROBLEM_ROUNDS)
-    yield from (((key, n), x) for key, items in lists.items() for n, x in enumerate(items, 1))
+        placed[key] = [((key, n), item) for n, item in enumerate(items, start=1)]
+    limits.check("the number of rounds", sum(map(len, placed.values())), limits.PROBLEM_ROUNDS)
     if single := {key: fields[key] for key in ROUND if key in fields}:
-        if lists["rounds"]:
+        if placed["rounds"]:
             raise InputError("belongs in one of the [[rounds]]", next(iter(single)))
-        yield (), single
+        placed["rounds"] = [((), single)]
+    return placed["updates"], placed["rounds"]
 
 
-def _settings(fields: dict[str, Any], places: list[tuple[Any, Any]]) -> Settings:
-    given = {key: fields[key] for key in (*SETTINGS, "arithmetic", "dimension") if key in fields}
-    if {"delta", "m2"} & given.keys():
-        given.setdefault("algorithm", "self-normalized")
-    by_arm = "arms" in given or any(isinstance(x, dict) and "context" in x for _, x in places)
-    given.setdefault("algorithm", "disjoint" if by_arm else "shared")
-    settings = Settings.read(given)
-    for key in settings.ignored:
-        raise InputError(f"is not a setting of the {settings.algorithm} algorithm", key)
-    if settings.algorithm == "disjoint" and not settings.arms:
+def _settings(fields: Fields, rounds: list[object]) -> tuple[Settings, dict[str, Real]]:
+    stated = {key: fields[key] for key in SETTINGS if key in fields}
+    roots = {}
+    for name in _NUMBERS:
+        if stated.get(name) is not None:
+            stated[name] = value = given.setting(stated[name], name)
+            if isinstance(value, Real):
+                roots[name], stated[name] = value, value.to_digits(_STAND_IN_DIGITS)
+    if "L" in roots:
+        del stated["L"]
+    tables = [round for round in rounds if isinstance(round, dict)]
+    for round in tables[:1]:  # features by arm name the arms too
+        if arms := given.by_name(round.get("contexts", round.get("context"))):
+            stated.setdefault("arms", list(arms))
+    stated.setdefault("algorithm", _algorithm({*stated}.union(*tables)))
+    settings = Settings.read(stated)
+    if settings.ignored:
+        problem = f"is not a setting of the {settings.algorithm} algorithm"
+        raise InputError(problem, settings.ignored[0])
+    if settings.has_arms and not settings.arms:
         raise InputError("is missing: list every arm, in order", "arms")
+    if settings.batch == "manual":
+        raise InputError("cannot be manual, as a problem has no `publish` events", "batch")
+    if roots and settings.arithmetic != "exact":
+        raise InputError("must be exact where a setting is a square root", "arithmetic")
     limits.check("the number of arms", len(settings.arms or ()), limits.PROBLEM_OPTIONS)
-    return settings
+    return settings, roots
 
 
-def _update(given: Any, by_arm: bool) -> dict[str, Any]:
-    """A table, a list in the order of its keys, or text such as `a: 1, 0 = 1`."""
-    keys = ("arm", "context", "reward") if by_arm else ("action", "reward")
-    if isinstance(given, str):
-        left, equals, reward = given.rpartition("=")
-        arm, colon, features = left.rpartition(":")
-        if not equals or bool(colon) != by_arm:
-            raise InputError(f"expected {'ARM:' * by_arm}FEATURES=REWARD, not {quoted(given)}")
-        given = [arm.strip()] * by_arm + [features, reward]
-    if isinstance(given, list) and len(given) == len(keys):
-        given = dict(zip(keys, given, strict=True))
-    for key in keys:
-        if key not in table(given, keys):
-            raise InputError("is missing", key)
-    return dict(given)
+def _algorithm(keys: set[str]) -> str:
+    """The one that a problem with these keys means, if it names none."""
+    if keys & {"delta", "m2"}:
+        return "self-normalized"
+    if "shared" in keys:
+        return "hybrid"
+    return "disjoint" if keys & {"arms", "context", "contexts"} else "shared"
 
 
-def _record(given: Any, settings: Settings, is_update: bool) -> dict[str, Any]:
-    """An update or a round, as a line of a log."""
-    given = _update(given, bool(settings.arms)) if is_update else table(given, ROUND)
-    record = {k: _numbers(x, _DEPTHS[k], k) if k in _DEPTHS else x for k, x in given.items()}
-    if is_update and settings.arms:
-        arms = Arms(settings.arms)
-        record["choice"] = arms.names[arms.position(record.pop("arm"), "arm")]
-    elif is_update:
-        record |= {"actions": [record.pop("action")], "choice": 0}
-    needed = "context" if settings.arms else "actions"
-    if not record.get(needed) or [] in record.get("actions", ()):
-        raise InputError(f"is missing or empty: {settings.algorithm} needs it", needed)
-    if "reward" in record and "rewards" in record:
-        raise InputError("give either reward or rewards", "rewards")
-    limits.check("the number of actions", len(record.get("actions", ())), limits.PROBLEM_OPTIONS)
-    return record
-
-
-def _given_state(sheet: Sheet, settings: Settings) -> Iterator[tuple[tuple[str, int], Any]]:
-    """Each V and b that is given, under its name and its model."""
-    for key, depth in (("V", 2), ("b", 1)):
-        if (given := sheet.fields.get(key)) is None:
+def _given_states(sheet: Sheet, settings: Settings) -> dict[int, Fields]:
+    """What is given of each model's state."""
+    states: dict[int, Fields] = {}
+    for key in (*_MATRICES, *_VECTORS):
+        if (value := sheet.fields.get(key)) is None:
             continue
+        read = given.matrix if key in _MATRICES else given.vector
         with sheet.at(key):
-            if not settings.arms:
-                yield (key, 0), _numbers(given, depth, "")
-            elif isinstance(given, dict):
-                arms = Arms(settings.arms)
-                for arm, x in given.items():
-                    yield (key, arms.position(arm, arm)), _numbers(x, depth, arm)
+            if settings.algorithm != "disjoint":
+                if isinstance(value, dict):
+                    raise InputError(f"cannot be by arm: {settings.algorithm} has one model")
+                states.setdefault(0, {})[key] = read(value, "")
+            elif isinstance(value, dict):
+                for arm, x in value.items():
+                    k = Arms(settings.arms or ()).position(arm, arm)
+                    states.setdefault(k, {})[key] = read(x, arm)
             else:
                 raise InputError(f"name its arm, as in {key}.ARM = ..., or --{key} ARM:...")
+    return states
 
 
-def _dimension(settings: Settings, records: list[dict[str, Any]], state: dict[Any, Any]) -> int:
-    vectors = [*state.values(), *(x.get("context") or x["actions"][0] for x in records)]
-    if not vectors:
+def _with_dimensions(
+    settings: Settings, rounds: list[GivenRound], states: Mapping[int, Fields]
+) -> Settings:
+    """The dimensions are those of the first vectors, unless they are stated."""
+    own = [len(x) for round in rounds for x in round.vectors("context", "contexts", "actions")]
+    if settings.algorithm == "hybrid":
+        if not (shared := [x for round in rounds for x in round.vectors("shared")]):
+            raise InputError("is missing: hybrid needs the shared features of each arm", "shared")
+        settings = replace(settings, shared_dimension=len(shared[0]) or 1)
+    else:
+        intercept = bool(settings.intercept)
+        own = [len(x) - intercept for state in states.values() for x in state.values()] + own
+    if not own:
         raise InputError("there is nothing to work: give a context, actions, updates, or V and b")
-    d = settings.dimension or len(vectors[0]) or 1
-    limits.check("the dimension of a problem", d, limits.PROBLEM_DIMENSION)
+    return replace(settings, dimension=settings.dimension or max(own[0], 1))
+
+
+def _model_dimension(settings: Settings) -> int:
+    d = (settings.dimension or 1) + bool(settings.intercept)
+    if settings.algorithm == "hybrid":
+        return (settings.shared_dimension or 0) + d * len(settings.arms or ())
     return d
 
 
 def _all_numbers(
-    settings: Settings, rounds: list[Block], state: dict[Any, Any]
+    settings: Settings, rounds: list[GivenRound], states: Mapping[int, Fields]
 ) -> Iterator[Fraction]:
+    def within(value: object) -> Iterator[Fraction]:
+        if isinstance(value, Fraction):
+            yield value
+        elif isinstance(value, list | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from within(item)
+
     yield settings.lam
-    for round in rounds:
-        yield from (Fraction(x) for x in [*round.vectors.flat, *round.rewards.values.flat])
-        yield from (Fraction(x) for column in round.by_option.values() for x in column.values)
-    for (key, _), given in state.items():
-        yield from given if key == "b" else (x for row in given for x in row)
+    yield from within([[round.record for round in rounds], dict(states)])
+    if settings.discount:  # each update multiplies the denominators by that of the discount
+        limits.check(_SIZE, len(rounds) * _bits(settings.discount), limits.PROBLEM_BITS)
+        yield settings.discount ** len(rounds)
+
+
+def _bits(x: Fraction) -> int:
+    return max(abs(x.numerator), x.denominator).bit_length()
 
 
 def _check_size(numbers: list[Fraction], d: int) -> None:
     """A determinant is about d times as long as the numbers are over one denominator."""
     limits.check("the dimension of a problem", d, limits.PROBLEM_DIMENSION)
-    what, common = "the dimension times the size in bits of the numbers", 1
+    common = 1
     for x in numbers:
         common = math.lcm(common, x.denominator)
-        limits.check(what, d * max(common, abs(x.numerator)).bit_length(), limits.PROBLEM_BITS)
+        limits.check(_SIZE, d * max(common.bit_length(), _bits(x)), limits.PROBLEM_BITS)
 
 
-def _start(
-    sheet: Sheet, settings: Settings, state: dict[Any, Any]
-) -> Iterator[tuple[int, tuple[Matrix, Vector]]]:
-    d, lam = settings.dimension or 1, settings.parameters()["lam"]
-    for k in sorted({k for _, k in state}):
-        V, b = state.get(("V", k), initial(d, lam)[0]), state.get(("b", k), [ZERO] * d)
-        try:
-            check_state(V, b, d)
-            if not is_at_least(V, lam):  # in a problem that is more likely a slip than a prior
-                raise InputError(
-                    "no updates lead here: V - lambda I is not positive semidefinite", "V"
-                )
-        except InputError as error:
-            with sheet.at(error.field, *(settings.arms or ())[k : k + 1]):
-                hint = f"; lambda is {lam}, so give a smaller one" * ("lambda" in error.problem)
-                raise InputError(error.problem + hint) from None
-        yield k, (V, b)
+def _check_lengths(sheet: Sheet, rounds: list[GivenRound], L: Real) -> None:
+    for round in rounds:
+        for a in round.vectors("context", "contexts", "actions"):
+            if dot(a, a) > L * L:
+                with sheet.at(*round.path):
+                    raise InputError(f"a vector is longer than L = {quoted(sheet.fields['L'])}")
+
+
+def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> Start:
+    """V and b, from however they are stated. A policy checks that they are a state."""
+    d = _model_dimension(settings)
+    V, b = initial(d, settings.parameters()["lam"])[0], [ZERO] * d
+    arm = (settings.arms or ())[k : k + 1] if settings.algorithm == "disjoint" else ()
+    for key, value in state.items():
+        with sheet.at(key, *arm):
+            kind = _MATRICES if key in _MATRICES else _VECTORS
+            if len(state.keys() & {*kind}) > 1:
+                raise InputError(f"give only one of {', '.join(kind)}")
+            if key in _VECTORS and len(value) != d:
+                raise InputError(f"wrong shape: expected {d} numbers")
+            if key in _MATRICES and [len(row) for row in value] != [d] * d:
+                raise InputError(f"wrong shape: expected {d} by {d}")
+            if key == "W":
+                if (inverse := gauss_jordan(value)) is None:
+                    raise InputError("not positive definite")
+                V = inverse[0]
+            elif key in _MATRICES:
+                V = value
+            else:
+                b = times(V, value) if key == "theta" else value
+    return Start(V, b, list(state))

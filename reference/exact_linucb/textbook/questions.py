@@ -9,7 +9,7 @@ from exact_linucb.textbook.algebra import Exact
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.notation import MATRIX, NUMBER, VECTOR
 from exact_linucb.textbook.scoring import OptionSteps, Scoring
-from exact_linucb.textbook.working import Solution, State
+from exact_linucb.textbook.solution import Solution, State, States
 
 OF_STATE = ("V", "b", "pivots", "W", "D", "theta")
 OF_RADIUS = ("rho", "beta")
@@ -124,17 +124,16 @@ def _subjects(solution: Solution | Elimination) -> Iterator[tuple[Question, Subj
         yield from _of_states(states, round.number, after=False)
         for name in OF_OPTION:
             for option in scoring.options:
-                subject = Subject(states[option.position % len(states)], option, scoring)
+                subject = Subject(states[option.model], option, scoring)
                 yield Question(round.number, False, name, option.position), subject
         yield Question(round.number, False, "choice"), Subject(states[0], None, scoring)
-        if update := round.update:
-            updated = [update.after if state is update.before else state for state in states]
-            yield from _of_states(updated, round.number, after=True)
+        if round.update:
+            yield from _of_states(round.update.after, round.number, after=True)
 
 
-def _of_states(states: list[State], round: int, after: bool) -> Iterator[tuple[Question, Subject]]:
+def _of_states(states: States, round: int, after: bool) -> Iterator[tuple[Question, Subject]]:
     for name in OF_STATE:
-        for k, state in enumerate(states):
+        for k, state in states.items():
             yield Question(round, after, name, None if state.arm is None else k), Subject(state)
     if states[0].radius:
         for name in OF_RADIUS:

@@ -4,14 +4,15 @@ Every value is the selection's own. Their first digits come from its certified e
 round of real data costs no big-number work.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from exact_linucb.events.arms import Arm
 from exact_linucb.kernel.linear import ONE, Vector
 from exact_linucb.logs.settings import Settings
-from exact_linucb.policies.selection import Enclosure, Selection
+from exact_linucb.policies.ranking import winner
+from exact_linucb.policies.selection import Selection
 from exact_linucb.policies.widths import Radius
 from exact_linucb.reals.real import UNKNOWN, Real, outward
 from exact_linucb.reals.terms import Term
@@ -20,6 +21,8 @@ from exact_linucb.ridge.state import CHEAP_DIMENSION, Ridge
 MOST_SHOWN = 6
 _CLOSED_DIMENSION = 16  # past this, closed forms are not worth working out
 _SHORT = 10**9
+
+Enclosure = tuple[float, float]
 
 
 class Quantity(NamedTuple):
@@ -34,24 +37,36 @@ class Quantity(NamedTuple):
 
 
 class RadiusSteps(NamedTuple):
-    """`growth` is ln(D / D_0). The clamp is active if rho is below 1."""
+    """`growth` is ln(D / D_0). The clamp, beta = 1, is active if rho is below 1."""
 
     growth: Quantity
     rho: Quantity
     beta: Quantity
     clamped: bool
 
+    @property
+    def width(self) -> Real:
+        """sqrt(beta)"""
+        return Real.of(ONE) if self.clamped else self.rho.value
+
 
 class OptionSteps(NamedTuple):
-    """An arm or action. `updates` counts those of the model that scores it."""
+    """An arm or action, and the number of the `model` that scores it.
+
+    `features` are as that model sees them, and `updates` counts the model's. `width` is alpha or
+    sqrt(beta).
+    """
 
     position: int
     name: Arm
+    model: int
     features: Vector
     updates: int
     predicted: Quantity
     variance: Quantity
+    width: Quantity
     bonus: Quantity
+    offset: Fraction
     score: Quantity
 
 
@@ -59,7 +74,7 @@ class Scoring(NamedTuple):
     """`options` are those shown, of `offered` in all. `runner_up` is the best that does not tie."""
 
     settings: Settings
-    width: Quantity
+    roots: Mapping[str, Real]
     radius: RadiusSteps | None
     options: list[OptionSteps]
     offered: int
@@ -79,65 +94,107 @@ def quantity(x: Real, d: int = 1) -> Quantity:
 
 
 def scoring(
-    selection: Selection, settings: Settings, show: Iterable[int] = (), most: int = MOST_SHOWN
+    selection: Selection,
+    settings: Settings,
+    show: Iterable[int] = (),
+    most: int = MOST_SHOWN,
+    roots: Mapping[str, Real] | None = None,
+    names: Sequence[str] | None = None,
 ) -> Scoring:
-    """Work the winner, the runner-up, the positions in `show`, and others up to `most` in all."""
-    d, offered = len(selection.action), selection.options
-    runner_up = _runner_up(selection)
-    shown = {selection.index, runner_up, *show} & {*offered}
+    """Work the winner, the runner-up, the positions in `show`, and others up to `most` in all.
+
+    `roots` has an irrational alpha or m2, which the selection does not know: the scores are then
+    made here, from its predictions and variances. `names` are those of actions that have them.
+    """
+    offered, roots = selection.options, roots or {}
+    radius = None
+    if isinstance(rule := selection.width_rule, Radius):
+        ridge = selection.ridge(offered[0])
+        radius = radius_steps(rule, ridge, roots.get("m2"), selection.rho, selection.ln_det)
+
+    def width(option: int) -> Real:
+        return radius.width if radius else roots.get("alpha", selection.score(option).width)
+
+    def bonus(option: int) -> Real:
+        own = selection.score(option)
+        return width(option) * Real.sqrt(own.variance) if roots else own.bonus
+
+    def score(option: int) -> Real:
+        own = selection.score(option)
+        return bonus(option) + own.predicted + own.offset if roots else own
+
+    def highest(among: list[int]) -> list[int]:
+        if not roots:
+            return selection.best_of(among)
+        top = max(map(score, among))
+        return [option for option in among if score(option) == top]
+
+    def name(option: int) -> Arm:
+        return names[option] if names else selection.name(option)
+
+    def steps(option: int) -> OptionSteps:
+        own, features = selection.score(option), selection.vector(option)
+        variance = Real(lambda: [Term(own.variance)], _squared(own.root.enclosure))
+        d = len(features)
+        return OptionSteps(
+            position=option,
+            name=name(option),
+            model=selection.offer.models.item(offered.index(option)),
+            features=features,
+            updates=selection.ridge(option).n,
+            predicted=quantity(own.mean, d),
+            variance=quantity(variance, d),
+            width=quantity(width(option), d if radius and not radius.clamped else 1),
+            bonus=quantity(bonus(option), d),
+            offset=own.offset,
+            score=quantity(score(option), d),
+        )
+
+    best = highest(offered)
+    others = sorted({*offered} - {*best})
+    first, second = winner(best, settings.ties), highest(others)[0] if others else None
+    shown = {first, second, *show} & {*offered}
     # Floats only pick which others are worth a look.
     for option in sorted(offered, key=lambda option: -selection.score(option).enclosure[0]):
         if len(shown) < most:
             shown.add(option)
-    width, radius = _width(selection)
-    options = {i: _option(selection, i, d) for i in offered if i in shown}
-    second = None if runner_up is None else options[runner_up]
-    steps, winner = list(options.values()), options[selection.index]
-    return Scoring(settings, width, radius, steps, len(offered), winner, selection.tied, second)
+    options = {option: steps(option) for option in offered if option in shown}
+    runner_up = None if second is None else options[second]
+    tied, worked = list(map(name, best)), list(options.values())
+    return Scoring(settings, roots, radius, worked, len(offered), options[first], tied, runner_up)
 
 
-def _runner_up(selection: Selection) -> int | None:
-    others = sorted({*selection.options} - {*selection.best})
-    return selection.best_of(others)[0] if others else None
+def _squared(enclosure: Enclosure) -> Enclosure:
+    """Bounds on the square of a number that is not negative."""
+    lower, upper = max(enclosure[0], 0.0), enclosure[1]
+    return outward(lower * lower, upper * upper)
 
 
-def _square(x: Real) -> Real:
-    """x^2, for x >= 0, with an enclosure that spares exact work."""
-    lower, upper = x.enclosure
-    ends = outward(max(lower, 0) ** 2, upper * upper) if upper < 1e150 else UNKNOWN
-    return Real(lambda: (x * x).terms, ends)
+def _ln(x: Fraction) -> Term:
+    return Term(ONE, ONE, x, 2) if x >= 1 else Term(-ONE, ONE, 1 / x, 2)
 
 
 def radius_steps(
-    radius: Radius, ridge: Ridge, rho: Real | None = None, ln_det: Enclosure = UNKNOWN
+    radius: Radius,
+    ridge: Ridge,
+    m2: Real | None = None,
+    rho: Real | None = None,
+    ln_det: Enclosure = UNKNOWN,
 ) -> RadiusSteps:
-    """The radius of a state. A selection can supply rho and bounds on ln D."""
-    rho = radius.rho(ridge) if rho is None else rho
-    clamped, d = rho < 1, radius.d
-    growth = UNKNOWN
-    if ln_det != UNKNOWN:
-        ln_D_0 = float(_ln(radius.lam) * d)
-        least, most = outward(ln_D_0, ln_D_0)
-        growth = outward(ln_det[0] - most, ln_det[1] - least)
-    logarithm = Real(lambda: _ln(ridge.D / radius.lam**d).terms, growth)
-    beta = _square(Real.of(ONE) if clamped else rho)
-    parts = quantity(logarithm, d), quantity(rho, d), quantity(beta, 1 if clamped else d)
+    """The radius of a state, with `m2` in place of the radius's own if it is given.
+
+    A selection can supply rho and bounds on ln D, which spare the exact determinant.
+    """
+    d, D0 = radius.d, radius.lam**radius.d
+    if m2 is not None:
+        rho = Real.sqrt(radius.lam) * m2 + Real.sqrt_ln(radius.Q(ridge)) * radius.noise
+    elif rho is None:
+        rho = radius.rho(ridge)
+    clamped = rho < 1
+    width = Real.of(ONE) if clamped else rho
+    beta = Real(lambda: (width * width).terms, _squared(width.enclosure))
+    ln_D0 = float(Real(lambda: [_ln(D0)]))
+    least, most = outward(ln_D0, ln_D0)
+    growth = Real(lambda: [_ln(ridge.D / D0)], outward(ln_det[0] - most, ln_det[1] - least))
+    parts = quantity(growth, d), quantity(rho, d), quantity(beta, 1 if clamped else d)
     return RadiusSteps(*parts, clamped)
-
-
-def _ln(x: Fraction) -> Real:
-    return Real(lambda: [Term(ONE, ONE, x, 2) if x >= 1 else Term(-ONE, ONE, 1 / x, 2)])
-
-
-def _width(selection: Selection) -> tuple[Quantity, RadiusSteps | None]:
-    if not isinstance(radius := selection.width_rule, Radius):
-        return quantity(selection.width), None
-    steps = radius_steps(radius, selection.ridges[0], selection.rho, selection.ln_det)
-    return steps.beta if steps.clamped else steps.rho, steps
-
-
-def _option(selection: Selection, option: int, d: int) -> OptionSteps:
-    score = selection.score(option)
-    values = (quantity(x, d) for x in (score.mean, _square(score.root), score.bonus, score))
-    name, features = selection.name(option), selection.vector(option)
-    return OptionSteps(option, name, features, selection.ridge(option).n, *values)

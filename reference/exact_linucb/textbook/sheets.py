@@ -17,6 +17,7 @@ from exact_linucb.logs.names import near_miss
 from exact_linucb.textbook.answer_lines import AnswerLine, load_toml, split_sheet
 
 Path = tuple[str, ...]  # keys from the top; a place in a list counts from 1
+Fields = dict[str, Any]  # a table of TOML or a user's mapping, whose values are not yet checked
 # A path, `-` for standard input, TOML of several lines, or the fields themselves.
 Source = str | os.PathLike[str] | Mapping[str, object] | None
 
@@ -31,7 +32,7 @@ class Sheet(NamedTuple):
     `student` is what the sheet's name line gives, if it has one.
     """
 
-    fields: dict[str, Any]
+    fields: Fields
     source: str | None
     lines: dict[Path, int]
     answers: Sequence[AnswerLine] = ()
@@ -54,10 +55,10 @@ class Sheet(NamedTuple):
 def read_sheet(source: Source, fields: Mapping[str, object], encoding: str | None = None) -> Sheet:
     """A problem, with any answers that it holds. `fields` override its own."""
     sheet = _read(source, encoding, only_answers=False)
-    given = _spelt(plain({key: value for key, value in fields.items() if value is not None}))
+    given = _with_lambda(plain({key: value for key, value in fields.items() if value is not None}))
     lines = {path: line for path, line in sheet.lines.items() if path[0] not in given}
     with sheet.at():
-        return _with_answers(sheet._replace(fields=_spelt(sheet.fields) | given, lines=lines))
+        return _with_answers(sheet._replace(fields=_with_lambda(sheet.fields) | given, lines=lines))
 
 
 def read_answers(source: Source, encoding: str | None = None) -> Sheet:
@@ -66,7 +67,7 @@ def read_answers(source: Source, encoding: str | None = None) -> Sheet:
     if isinstance(source, Mapping) and "answers" not in source:
         sheet = sheet._replace(fields={"answers": sheet.fields})
     with sheet.at():
-        return _with_answers(sheet._replace(fields=_spelt(sheet.fields)))
+        return _with_answers(sheet._replace(fields=_with_lambda(sheet.fields)))
 
 
 def _read(source: Source, encoding: str | None, only_answers: bool) -> Sheet:
@@ -76,7 +77,7 @@ def _read(source: Source, encoding: str | None, only_answers: bool) -> Sheet:
         limits.check("the length of a problem", len(source), limits.PROBLEM_BYTES)
         return _from_text(source, None, only_answers)
     if isinstance(source, str | os.PathLike):
-        return _from_text(_text(source, encoding or "utf-8"), _name(source), only_answers)
+        return _from_text(_read_text(source, encoding or "utf-8"), _name(source), only_answers)
     raise InputError(f"expected a path, TOML or a mapping, not {quoted(source)}")
 
 
@@ -90,14 +91,14 @@ def _with_answers(sheet: Sheet) -> Sheet:
     return sheet._replace(fields=fields, answers=[*sheet.answers, *given])
 
 
-def _spelt(fields: dict[str, Any]) -> dict[str, Any]:
-    """Python cannot call an argument lambda."""
+def _with_lambda(fields: Fields) -> Fields:
+    """The fields with `lambda` in place of `lam`, as Python cannot call an argument lambda."""
     if {"lam", "lambda"} <= fields.keys():
         raise InputError("is another name for lambda, which is given too", "lam")
     return {"lambda" if key == "lam" else key: x for key, x in fields.items()}
 
 
-def _text(source: str | os.PathLike[str], encoding: str) -> str:
+def _read_text(source: str | os.PathLike[str], encoding: str) -> str:
     try:
         if source != "-":
             return read_text(source, limits.PROBLEM_BYTES, encoding)
@@ -129,6 +130,7 @@ def _from_text(text: str, name: str | None, only_answers: bool) -> Sheet:
 
 
 def _not_toml(message: str, text: str) -> InputError:
+    """tomllib's message, with its line and a hint at the likely cause."""
     problem, _, place = message.partition(" (at ")
     line = int(found[0]) if (found := re.search(r"\d+", place)) else text.count("\n") + 1
     written = text.split("\n")[line - 1]
@@ -168,7 +170,7 @@ def _lines(text: str) -> Iterator[tuple[Path, int]]:
             yield (*table, *keys(key[1])), number
 
 
-def plain(value: Any, depth: int = _DEEPEST) -> Any:
+def plain(value: object, depth: int = _DEEPEST) -> Any:
     """Dicts with text keys, and lists. A Python float becomes the decimal that was typed."""
     if not depth:
         raise InputError("the nesting is past the limit")
@@ -194,7 +196,7 @@ class FloatText(str):
     __slots__ = ()
 
 
-def table(value: Any, known: Collection[str]) -> dict[str, Any]:
+def table(value: object, known: Collection[str]) -> Fields:
     """A table with no key but the known ones: a misspelt key would go unchecked."""
     if not isinstance(value, dict):
         raise InputError(f"expected a table of {', '.join(list(known)[:20])}, not {quoted(value)}")

@@ -7,7 +7,6 @@ from exact_linucb.textbook import values
 from exact_linucb.textbook.algebra import Entry, Exact, Written, as_vector
 from exact_linucb.textbook.judging import Alternative, paired
 from exact_linucb.textbook.questions import OF_OPTION, Question, Questions, Subject
-from exact_linucb.textbook.working import Solution, State, Update
 
 _IRRATIONAL_STEPS = ("rho", "beta", "bonus", "scores")
 
@@ -18,10 +17,6 @@ class ShownSteps:
     def __init__(self, questions: Questions) -> None:
         self.questions = questions
         self._values: dict[Hashable, list[Alternative]] = {}
-        self.update_into: dict[State, Update] = {}
-        if isinstance(solution := questions.solution, Solution):
-            updates = [*solution.updates, *(round.update for round in solution.rounds)]
-            self.update_into = {update.after: update for update in updates if update}
 
     def show(self, question: Question, given: Written, or_right_value: bool) -> None:
         """With `or_right_value`, the student may as well go on from the unrounded right value."""

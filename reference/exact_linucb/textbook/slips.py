@@ -19,7 +19,7 @@ from exact_linucb.textbook.answers import Answer
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.judging import paired, places_of
 from exact_linucb.textbook.questions import OF_OPTION, OF_RADIUS, Question
-from exact_linucb.textbook.working import Solution, State, Update
+from exact_linucb.textbook.solution import Solution, State, Update
 
 MOST_SLIPS = 3
 _CLOSE = 1e-9

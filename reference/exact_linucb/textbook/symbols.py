@@ -7,7 +7,7 @@ from exact_linucb.reals.real import Real
 from exact_linucb.textbook.algebra import Exact, ShapeError
 from exact_linucb.textbook.notation import MATRIX, Symbol
 from exact_linucb.textbook.questions import Question, Questions, Subject
-from exact_linucb.textbook.working import Solution, State
+from exact_linucb.textbook.solution import Solution, State, setting
 
 # Each symbol, with the step that it names. The lesson and Li et al. write A for V.
 _OF_MATRIX = {"V": "V", "A": "V", "W": "W", "D": "D"}
@@ -33,11 +33,12 @@ def symbols_of(questions: Questions, question: Question) -> dict[str, Symbol]:
     if subject.option:
         features = subject.option.features
         symbols["x"] = symbols["a"] = Symbol(lambda: features, True)
+        symbols["offset"] = Symbol(partial(Real.of, subject.option.offset))
     d = len(subject.model.V)
     if question.shape == MATRIX:
         symbols["I"] = symbols["i"] = Symbol(partial(identity, d))
     if isinstance(questions.solution, Solution):
-        for name, value in _settings(questions.solution, question).items():
+        for name, value in _settings(questions.solution, subject, question).items():
             symbols[name] = Symbol(partial(Real.of, value))
     return symbols
 
@@ -48,11 +49,14 @@ def _step(subject: Subject, name: str) -> Exact:
     return value
 
 
-def _settings(solution: Solution, question: Question) -> dict[str, Real]:
-    given, d = solution.settings.parameters(), solution.settings.dimension or 1
-    settings = {"lambda": given["lam"], "d": d, "D0": given["lam"] ** d}
-    for name in given.keys() & {"alpha", "delta", "m2", "noise"}:
-        settings[name] = given[name]
+def _settings(solution: Solution, subject: Subject, question: Question) -> dict[str, Real]:
+    settings, roots, d = solution.settings, solution.roots, len(subject.model.V)
+    lam = setting(settings, roots, "lam")
+    found = {"lambda": lam, "d": Real.of(d), "D0": lam**d}
+    if settings.algorithm != "self-normalized":
+        alpha = subject.option.width.value if subject.option else setting(settings, roots, "alpha")
+        return found | {"alpha": alpha}
+    found |= {name: setting(settings, roots, name) for name in ("delta", "m2", "noise")}
     if question.name == "rho":  # elsewhere students use sigma for the root of the variance
-        settings["sigma"] = given["noise"]
-    return {name: Real.of(value) for name, value in settings.items()}
+        found["sigma"] = found["noise"]
+    return found

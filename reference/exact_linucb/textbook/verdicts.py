@@ -9,7 +9,14 @@ from exact_linucb.textbook.algebra import Exact, Written, entries
 from exact_linucb.textbook.alternatives import Alternatives
 from exact_linucb.textbook.answers import Answer
 from exact_linucb.textbook.elimination import Elimination
-from exact_linucb.textbook.judging import Grounds, Verdict, judge, judge_by_working, near
+from exact_linucb.textbook.judging import (
+    OFF_BY_ONE,
+    Grounds,
+    Verdict,
+    judge,
+    judge_by_working,
+    near,
+)
 from exact_linucb.textbook.questions import Choice, Question, Questions, Right
 from exact_linucb.textbook.shown import ShownSteps
 
@@ -113,6 +120,9 @@ class SheetJudge:
                 return sound
         if verdict.result == "wrong" and (note := self._misreading(question, given)):
             return verdict._replace(note=note)
+        if not self._strict and self._asked is not None and OFF_BY_ONE in verdict.note:
+            advice = "its last digit is off, and does not follow from the steps before it"
+            return verdict._replace(note=verdict.note.replace(OFF_BY_ONE, advice))
         return verdict
 
     def _precisions(self, answer: Answer) -> list[int | None]:

@@ -1,145 +1,138 @@
-"""A problem, or one round of a log, played by the one replay loop and written down."""
+"""A problem, or one round of a log, played as `run` plays it and written down."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from exact_linucb.errors import InputError, counted
+from exact_linucb.errors import InputError
 from exact_linucb.events.arms import Arm
 from exact_linucb.events.block import Block
-from exact_linucb.events.kinds import Restore
-from exact_linucb.events.replay import replay_all
-from exact_linucb.kernel.linear import Vector
-from exact_linucb.logs.log import open_log
-from exact_linucb.logs.running import play_blocks
-from exact_linucb.logs.settings import Settings
-from exact_linucb.logs.steps import Step, textbook_updates
+from exact_linucb.events.kinds import EVERY_MODEL, NO_CHOICE, Change, Restore, Scale
+from exact_linucb.events.replay import apply
+from exact_linucb.logs.jsonl import Chunk, Items, RecordReader
+from exact_linucb.logs.running import offer_of, play_blocks
+from exact_linucb.logs.steps import Step
 from exact_linucb.policies.core import LinUCB
-from exact_linucb.policies.model import Model
-from exact_linucb.policies.widths import Radius
-from exact_linucb.reals.arrays import fractions
-from exact_linucb.reals.reading import whole_number
+from exact_linucb.reals.arrays import exact_array, fractions
+from exact_linucb.reals.real import Real
+from exact_linucb.ridge.models import Models
 from exact_linucb.textbook.elimination import Elimination, elimination
 from exact_linucb.textbook.problem import Problem, read_problem
-from exact_linucb.textbook.scoring import RadiusSteps, Scoring, radius_steps, scoring
-from exact_linucb.textbook.sheets import Sheet
+from exact_linucb.textbook.problem_rounds import GivenRound
+from exact_linucb.textbook.scoring import scoring
+from exact_linucb.textbook.sheets import Fields, Sheet
+from exact_linucb.textbook.solution import Origin, Payment, Solution, State, Update, WorkedRound
 
 
-class State(Model):
-    """One model at one moment: that of an arm, or with `arm` None the only one."""
+class StateHistory:
+    """Takes some models through a policy's events one at a time, and keeps every state."""
 
-    def __init__(self, policy: LinUCB, k: int, arm: Arm | None, given: bool) -> None:
-        super().__init__(policy.models[k])
-        self._width, self.arm, self.given = policy.width, arm, given
+    def __init__(
+        self,
+        policy: LinUCB,
+        models: Models,
+        arms: Mapping[int, Arm | None],
+        roots: Mapping[str, Real],
+        given: Mapping[int, Sequence[str]],
+    ) -> None:
+        """`arms` has the models to follow, each with its arm. `models` is theirs to change."""
+        self._policy, self._models, self._roots = policy, models, roots
+        self.states = {
+            k: State(models[k], policy, roots, arm, given=given.get(k, ()))
+            for k, arm in arms.items()
+        }
 
-    @property
-    def fresh(self) -> bool:
-        return not self.given and not self.updates
+    def update(self, step: Step, names: Sequence[Arm | None]) -> Update | None:
+        """What came of a round whose choices have these names. None if it was paid nothing."""
+        missing, payments = self._policy.lowering.rewards.missing, []
+        for name, (model, action, reward, weight) in zip(names, step.slate, strict=True):
+            if (paid := missing if reward is None else reward) is not None:
+                vector = list(fractions(action))
+                payments.append(Payment(name, model, vector, Fraction(paid), Fraction(weight)))
+        changed = self._follow(step.changes)
+        return Update(payments, changed, self.states) if payments else None
 
-    @cached_property
-    def elimination(self) -> Elimination:
-        return elimination(self.V)
-
-    @cached_property
-    def radius(self) -> RadiusSteps | None:
-        """That of a round that this state scores."""
-        return radius_steps(self._width, self._ridge) if isinstance(self._width, Radius) else None
-
-
-class Update(NamedTuple):
-    action: Vector
-    reward: Fraction
-    before: State
-    after: State
-
-
-class WorkedRound(NamedTuple):
-    """`states` has every model as it scores the round. `played` is a position.
-
-    `logged` has the scores that a log reports, by position.
-    """
-
-    number: int
-    states: list[State]
-    scoring: Scoring
-    played: int
-    update: Update | None
-    logged: Mapping[int, Fraction | float] = {}
-    forced: bool = False
-
-
-class Solution(NamedTuple):
-    """The states at the `start`, the updates before the first round, the rounds, and the `end`."""
-
-    settings: Settings
-    start: list[State]
-    updates: list[Update]
-    rounds: list[WorkedRound]
-    end: list[State]
-    log: str | None = None  # the name of the log, if this is a round of one
-
-
-def _states(policy: LinUCB, settings: Settings, given: Iterable[int] = ()) -> list[State]:
-    arms: Iterable[Arm | None] = settings.arms or [None]
-    return [State(policy, k, arm, k in given) for k, arm in enumerate(arms)]
-
-
-def _played(
-    policy: LinUCB, settings: Settings, states: list[State], blocks: list[Block]
-) -> Iterator[tuple[Step, list[State], Update | None]]:
-    """Each round with the states before it. `states` follows the policy."""
-    for event in play_blocks(policy, blocks):
-        before, update = list(states), None
-        for k, a, X, _, _ in textbook_updates(event, settings, "a worked round"):
-            states[k] = State(policy, k, before[k].arm, before[k].given)
-            update = Update(list(fractions(a)), Fraction(X), before[k], states[k])
-        if isinstance(event, Step):
-            yield event, before, update
+    def _follow(self, changes: Iterable[Change]) -> list[State]:
+        self.states, changed = dict(self.states), []
+        for event in changes:
+            assert not isinstance(event, Restore)  # a round gives none
+            concerned = [k for k in self.states if event.model in (k, EVERY_MODEL)]
+            if concerned:
+                apply(event, self._models, self._models.d)
+            for k in concerned:
+                before = self.states[k]
+                if isinstance(event, Scale) and not event.with_lambda and before.fresh:
+                    continue  # it has nothing to forget
+                origin = Origin(before, event)
+                self.states[k] = State(
+                    self._models[k], self._policy, self._roots, before.arm, origin
+                )
+                changed.append(self.states[k])
+        return changed
 
 
 def work(sheet: Sheet) -> Solution | Elimination:
     """Work the problem on a sheet, with every option of every round."""
-    if not isinstance(problem := read_problem(sheet), Problem):
+    problem = read_problem(sheet)
+    if not isinstance(problem, Problem):
         return elimination(problem)
-    settings, policy = problem.settings, problem.settings.policy()
-    for k, (V, b) in problem.start.items():
-        policy.follow([Restore(k, np.array(V, dtype=object), np.array(b, dtype=object))])
-    start = _states(policy, settings, problem.start)
-    states, rounds = list(start), list[WorkedRound]()
-    updates = [
-        update for _, _, update in _played(policy, settings, states, problem.updates) if update
-    ]
-    for number, round in enumerate(problem.rounds, start=1):
-        with sheet.at(*(("rounds", number) if "rounds" in sheet.fields else ())):
-            ((step, before, update),) = _played(policy, settings, states, [round])
-        steps = scoring(step.selection, settings, step.selection.options)
-        rounds.append(WorkedRound(number, before, steps, step.choice, update))
-    return Solution(settings, start, updates, rounds, states)
+    player = _Player(problem, sheet)
+    start, updates, rounds = player.history.states, [], []
+    for given in problem.updates:
+        with sheet.at(*given.path):
+            updates.append(player.learn(given))
+    for number, given in enumerate(problem.rounds, start=1):
+        with sheet.at(*given.path):
+            rounds.append(player.play(given, number))
+    return Solution(problem.settings, problem.roots, start, updates, rounds, player.history.states)
 
 
-def work_log(source: Any, number: Any, flags: Mapping[str, Any], **reading: Any) -> Solution:
-    """One round of a log, read as `audit` reads it, so that it is the round that `audit` judged."""
-    number = whole_number(number, "round", 1, 2**53)
-    with open_log(source, "float64", flags, **reading) as log:
-        policy = log.settings.policy()
-        for block in log.blocks():
-            if policy.lowering.rounds + len(block) >= number:
-                break
-            replay_all(policy.lowering.events(block), policy.models)
-        else:
-            total = counted(policy.lowering.rounds, "round")
-            raise InputError(f"there is no round {number:,}: the log has {total}")
-        states = _states(policy, log.settings)
-        played = _played(policy, log.settings, states, [block])
-        step, before, update = next(x for x in played if x[0].number == number)
-    steps = scoring(step.selection, log.settings, [step.choice])
-    logged = {}
-    if scores := block.by_option.get("scores"):
-        at = {k: block.starts[step.i] + j for j, k in enumerate(step.selection.options)}
-        shown = (option.position for option in steps.options)
-        logged = {k: scores.values.item(at[k]) for k in shown if scores.present[at[k]]}
-    worked = WorkedRound(number, before, steps, step.choice, update, logged, step.forced)
-    return Solution(log.settings, before, [], [worked], states, log.name)
+class _Player:
+    """A problem's policy, from its given state on."""
+
+    def __init__(self, problem: Problem, sheet: Sheet) -> None:
+        self._problem, self._policy = problem, problem.settings.policy()
+        arms: dict[int, Arm | None] = {0: None}
+        if problem.settings.algorithm == "disjoint":
+            arms = dict(enumerate(problem.settings.arms or ()))
+        for k, (V, b, keys) in problem.start.items():
+            with sheet.at(keys[0], *([] if arms[k] is None else [arms[k]])):
+                try:
+                    self._policy.follow(
+                        [Restore(k, exact_array(V, 2, "V"), exact_array(b, 1, "b"))]
+                    )
+                except InputError as error:
+                    raise InputError(error.problem) from None
+        given = {k: start.keys for k, start in problem.start.items()}
+        models = self._policy.models.copy()
+        self.history = StateHistory(self._policy, models, arms, problem.roots, given)
+
+    def _block(self, record: Fields) -> Block:
+        chunk = Chunk(Items(0, [record]), self._policy.lowering.arms)
+        (block,) = RecordReader(self._problem.settings).blocks(chunk)
+        return block
+
+    def _step(self, record: Fields) -> Step:
+        (step,) = play_blocks(self._policy, [self._block(record)])
+        assert isinstance(step, Step)
+        return step
+
+    def learn(self, given: GivenRound) -> Update:
+        name = given.record["choice"] if self._problem.settings.arms else None
+        update = self.history.update(self._step(given.record), given.names or [name])
+        assert update  # it has a reward
+        return update
+
+    def play(self, given: GivenRound, number: int) -> WorkedRound:
+        """The choice is made here and then handed to the policy, which knows of no square roots."""
+        settings, roots = self._problem.settings, self._problem.roots
+        block = self._block(given.record)
+        selection = self._policy.consider(offer_of(self._policy.lowering.options(block), 0))
+        steps = scoring(selection, settings, selection.options, roots=roots, names=given.names)
+        position = block.choices.item(0, 0)
+        if position == NO_CHOICE:
+            position = steps.winner.position
+        states = self.history.states
+        step = self._step(given.record | {"choice": selection.name(position)})
+        name = given.names[position] if given.names else selection.name(position)
+        update = self.history.update(step, [name if settings.arms or given.names else None])
+        return WorkedRound(number, states, steps, [name], update)

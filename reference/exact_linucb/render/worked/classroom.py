@@ -7,7 +7,6 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from exact_linucb.errors import InputError, counted, quoted
 from exact_linucb.files import PathLike, write_whole
@@ -117,7 +116,7 @@ class Gradebook(Page):
             if grade.reason:
                 yield paragraph(Name(grade.file), f" was not marked: {safe(grade.reason)}")
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> data.Json:
         students = [
             _row(grade) | {"marking": grade.marking and data.marking_json(grade.marking, PLACES)}
             for grade in self.grades

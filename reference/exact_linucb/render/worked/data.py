@@ -6,18 +6,28 @@ from typing import Any
 from exact_linucb.logs.settings import number_json
 from exact_linucb.reals.real import Real
 from exact_linucb.reals.text import fraction_text
-from exact_linucb.render.worked.formulas import MOST_ENTRIES, MOST_INVERTED, closed_form, sides
+from exact_linucb.render.worked.formulas import (
+    MOST_ENTRIES,
+    MOST_INVERTED,
+    closed_form,
+    constant,
+    sides,
+)
 from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.marking import Marking
 from exact_linucb.textbook.questions import Choice
 from exact_linucb.textbook.scoring import Quantity, quantity
-from exact_linucb.textbook.working import Solution, State, Update, WorkedRound
+from exact_linucb.textbook.solution import Solution, State, States, Update, WorkedRound
 
 VERSION = 1
 
 
-def _json(x: Any, places: int) -> Any:
+Json = dict[str, Any]
+
+
+def _json(x: object, places: int) -> Any:
+    """Any worked value or record of them, as JSON holds it."""
     if isinstance(x, Fraction):
         return fraction_text(x)
     if isinstance(x, Real):
@@ -32,21 +42,27 @@ def _json(x: Any, places: int) -> Any:
     return [_json(item, places) for item in x] if isinstance(x, list) else x
 
 
-def _state(state: State, places: int) -> dict[str, Any]:
+def _state(state: State, places: int) -> Json:
     d, names = len(state.b), ["arm", "updates"]
-    names += ["V", "b", "D", "theta"] * (d <= CHEAP_DIMENSION) + ["W"] * (d <= MOST_INVERTED)
-    names += ["elimination"] * (d <= MOST_ENTRIES)
+    if d <= CHEAP_DIMENSION:
+        names += ["V", "b", "D", "theta"]
+    if d <= MOST_INVERTED:
+        names.append("W")
+    if d <= MOST_ENTRIES:
+        names.append("elimination")
     return {name: _json(getattr(state, name), places) for name in names}
 
 
-def _update(update: Update, places: int) -> dict[str, Any]:
-    given = {name: _json(getattr(update, name), places) for name in ("action", "reward")}
-    return given | {"after": _state(update.after, places)}
+def _update(update: Update, places: int) -> Json:
+    """The first payment, and the state of its model afterwards."""
+    payment = update.payments[0]
+    given = {name: _json(getattr(payment, name), places) for name in ("action", "reward", "weight")}
+    return given | {"after": _state(update.after[payment.model], places)}
 
 
-def _round(round: WorkedRound, places: int) -> dict[str, Any]:
-    steps, arms = round.scoring, round.scoring.settings.arms
-    models = sorted({option.position % len(round.states) for option in steps.options})
+def _round(round: WorkedRound, places: int) -> Json:
+    steps = round.scoring
+    models = sorted({option.model for option in steps.options})
     options = _json(steps.options, places)
     for option in options:
         if (logged := round.logged.get(option["position"])) is not None:
@@ -59,29 +75,30 @@ def _round(round: WorkedRound, places: int) -> dict[str, Any]:
         "offered": steps.offered,
         "choice": steps.winner.name,
         "tied": steps.tied,
-        "played": arms[round.played] if arms else round.played,
+        "played": round.played if len(round.played) > 1 else round.played[0],
         "update": round.update and _update(round.update, places),
     }
 
 
-def _end(states: list[State], places: int) -> dict[str, Any]:
+def _end(states: States, places: int) -> Json:
     radius = _json(states[0].radius, places)
-    return {"states": [_state(state, places) for state in states], "radius": radius}
+    return {"states": [_state(state, places) for state in states.values()], "radius": radius}
 
 
-def solution_json(solution: Solution | Elimination, places: int) -> dict[str, Any]:
+def solution_json(solution: Solution | Elimination, places: int) -> Json:
     if isinstance(solution, Elimination):
         return {"version": VERSION, **_json(solution, places)}
+    roots = {name: constant(x).text for name, x in solution.roots.items()}
     return {
         "version": VERSION,
-        "settings": solution.settings.as_json(),
+        "settings": solution.settings.as_json() | roots,
         "updates": [_update(update, places) for update in solution.updates],
         "rounds": [_round(round, places) for round in solution.rounds],
         "end": None if solution.log else _end(solution.end, places),
     }
 
 
-def marking_json(marking: Marking, places: int) -> dict[str, Any]:
+def marking_json(marking: Marking, places: int) -> Json:
     keys = {mark.question: mark.key for mark in marking.marks}
     marks = [
         {

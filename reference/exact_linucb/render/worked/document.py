@@ -23,17 +23,17 @@ class Math(NamedTuple):
     def __call__(self, *parts: "Math") -> "Math":
         """This formula, with a part in place of each #."""
 
-        def woven(template: str, fillings: list[str]) -> list[str]:
+        def interleaved(template: str, fillings: list[str]) -> list[str]:
             pairs = zip(template.split("#"), [*fillings, ""], strict=True)
             return [piece for pair in pairs for piece in pair]
 
-        text = beside(woven(self.text, [part.text for part in parts]))
-        latex = "".join(woven(self.latex, [part.latex for part in parts]))
+        text = beside(interleaved(self.text, [part.text for part in parts]))
+        latex = "".join(interleaved(self.latex, [part.latex for part in parts]))
         return Math(text, latex, any(part.rounded for part in parts))
 
 
 class Name(NamedTuple):
-    """On a terminal it is put in quotes, unless it is `bare`."""
+    """A user's text, which every format escapes. A terminal quotes it, unless it is `bare`."""
 
     given: object
     bare: bool = False

@@ -10,19 +10,18 @@ from exact_linucb.reals.real import Real
 from exact_linucb.reals.terms import Term, simplest_root
 from exact_linucb.reals.text import exact_text
 from exact_linucb.render.worked.document import Math, related
-from exact_linucb.textbook.scoring import Quantity, is_short
+from exact_linucb.textbook.scoring import Quantity, is_short, quantity
 
 PLACES = 6
 MOST_ENTRIES = 6  # of a vector, or of a matrix each way
-MOST_INVERTED = (
-    16  # past so many rows a state's inverse is left out: it takes seconds and megabytes
-)
+MOST_INVERTED = 16  # rows; a larger state's inverse takes seconds and megabytes, and is left out
 _KEPT_ENTRIES = 4
 
 SYMBOLS = {
     "alpha": r"\alpha",
     "beta": r"\beta_t",
     "delta": r"\delta",
+    "gamma": r"\gamma",
     "lambda": r"\lambda",
     "m2": "m_2",
     "noise": r"\sigma",
@@ -44,16 +43,17 @@ def joined(parts: Sequence[Math], text: str, latex: str | None = None) -> Math:
 
 
 def stated(left: Math, right: Math) -> Math:
+    """`left = right`, or `left ~ right` if that is rounded."""
     return joined([left, related(right)], " ")
 
 
 def marked(x: Math) -> Math:
-    """For a number that stands alone."""
+    """A number that stands alone, with ~ before it if it is rounded."""
     return related(x) if x.rounded else x
 
 
 def decimal(x: Real, places: int = PLACES) -> Decimal:
-    """To so many places; or to so many digits, if those places would show too few or too many."""
+    """x rounded to so many places, or to so many digits if it is very small or very large."""
     rounded = x.to_places(places)
     if -4 < rounded.adjusted() < 9 and rounded:
         return rounded
@@ -102,17 +102,20 @@ def number(x: Fraction, places: int = PLACES) -> Math:
 
 
 def factor(x: Math) -> Math:
-    """In brackets, unless it is a plain number."""
+    """A factor of a product: in brackets, unless it is a plain number."""
     return x if x.text.replace(".", "").isdigit() else Math("(#)", r"\left(#\right)")(x)
 
 
 def _kept(count: int) -> int:
+    """How many of so many entries are shown."""
     return count if count <= MOST_ENTRIES else _KEPT_ENTRIES
 
 
 def vector(x: Vector, places: int = PLACES) -> Math:
     kept = _kept(len(x))
-    entries = numbers(x[:kept], places) + [_DOTS] * (kept < len(x))
+    entries = numbers(x[:kept], places)
+    if kept < len(x):
+        entries.append(_DOTS)
     return Math("(#)", r"\left(#\right)")(joined(entries, ", ", r",\; "))
 
 
@@ -121,11 +124,9 @@ def matrix(M: Matrix, places: int = PLACES) -> Math:
     d, kept = len(M), _kept(len(M))
     halves = [[row[c : c + kept] for row in M[:kept]] for c in range(0, len(M[0]), d)]
     entries = iter(numbers([x for half in halves for row in half for x in row], places))
-    cut = [_DOTS] * (kept < d)
-    grids = [
-        [[next(entries) for _ in row] + cut for row in half] + [cut * (kept + 1)] * len(cut)
-        for half in halves
-    ]
+    grids = [[[next(entries) for _ in row] for row in half] for half in halves]
+    if kept < d:
+        grids = [[*([*row, _DOTS] for row in grid), [_DOTS] * (kept + 1)] for grid in grids]
     return _bracketed(grids)
 
 
@@ -150,25 +151,34 @@ def _aligned(grid: list[list[Math]]) -> list[str]:
 
 
 def _term(term: Term) -> Math:
-    """Its size, as in 3 sqrt(2 ln(100))/4."""
+    """A term without its sign, as in 3 sqrt(2 ln(100))/4."""
     r, n = simplest_root(term.q)
     c = abs(term.c) * r
     log = Math("ln(#)", r"\ln #")(_as_fraction(term.Q))
-    under = [symbol(n)] * (n != 1) + [log] * (term.k % 2)
+    under = [] if n == 1 else [symbol(n)]
+    if term.k % 2:
+        under.append(log)
     parts = [Math("sqrt(#)", r"\sqrt{#}")(joined(under, " "))] if under else []
     parts += [log] * (term.k // 2)
-    parts = [symbol(c.numerator)] * (c.numerator != 1 or not parts) + parts
+    if c.numerator != 1 or not parts:
+        parts.insert(0, symbol(c.numerator))
     return _over(joined(parts, " "), c.denominator)
 
 
 def closed_form(terms: Sequence[Term]) -> Math:
-    """`mark` reads its text back as the same number."""
+    """A sum of terms as a formula, whose text `mark` reads back as the same number."""
     ordered = sorted(terms, key=lambda term: (term.k, term.q != 1))
     if not ordered:
         return symbol(0)
     signs = "".join(" - #" if term.c < 0 else " + #" for term in ordered)
-    template = "-" * (ordered[0].c < 0) + signs[3:]
+    template = ("-" if ordered[0].c < 0 else "") + signs[3:]
     return Math(template, template)(*map(_term, ordered))
+
+
+def constant(x: Real) -> Math:
+    """A setting: a rational number, or a square root."""
+    rational = x.as_fraction()
+    return sides(quantity(x))[0] if rational is None else number(rational)
 
 
 def _settles(x: Real, places: int) -> bool:

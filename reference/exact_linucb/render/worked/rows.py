@@ -28,7 +28,8 @@ def _operations(pivot: Pivot, places: int) -> Iterator[Math]:
         yield _BECOMES(own, joined([own, factor(number(pivot.p, places))], " / "))
     for j, m in pivot.factors.items():
         if m:
-            multiple = joined([factor(number(abs(m), places))] * (abs(m) != 1) + [own], " ", r"\,")
+            times = factor(number(abs(m), places))
+            multiple = own if abs(m) == 1 else joined([times, own], " ", r"\,")
             yield _BECOMES(_row(j), joined([_row(j), multiple], " - " if m > 0 else " + "))
 
 
@@ -47,7 +48,7 @@ def _column(pivot: Pivot, in_full: bool, places: int) -> Iterator[Block]:
         yield paragraph(*words, " The column is done already.")
     elif in_full:
         listed = [x for operation in operations for x in ("; ", operation)][1:]
-        rounded = " (with the factors shown rounded)" * any(x.rounded for x in operations)
+        rounded = " (with the factors shown rounded)" if any(x.rounded for x in operations) else ""
         yield paragraph(*words, " Then ", *listed, f"{rounded}:")
         yield Equations([[_M, matrix(pivot.M, places)]])
     else:

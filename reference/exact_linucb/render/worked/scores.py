@@ -1,10 +1,11 @@
 """The short worked steps of a round, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from exact_linucb.errors import counted
 from exact_linucb.events.arms import Arm
 from exact_linucb.logs.settings import Settings
+from exact_linucb.reals.real import Real
 from exact_linucb.render.worked.document import (
     Block,
     Equations,
@@ -16,6 +17,7 @@ from exact_linucb.render.worked.document import (
 from exact_linucb.render.worked.formulas import (
     PLACES,
     closed_form,
+    constant,
     digits,
     factor,
     joined,
@@ -27,18 +29,20 @@ from exact_linucb.render.worked.formulas import (
 )
 from exact_linucb.render.worked.plain import plain
 from exact_linucb.textbook.scoring import MOST_SHOWN, OptionSteps, Quantity, RadiusSteps, Scoring
+from exact_linucb.textbook.solution import setting
 
 _ROOT = Math("sqrt(#)", r"\sqrt{#}")
 
 
 def called(name: Arm, by_arm: bool, capital: bool = False) -> list[Piece]:
-    """`arm 'a'` or `action 0`."""
-    noun = "arm " if by_arm else f"action {name}"
-    return [noun.capitalize() if capital else noun, *[Name(name)] * by_arm]
+    """`arm 'a'`, `action 0` or `action 'left'`."""
+    noun = "arm " if by_arm else "action "
+    noun = noun.capitalize() if capital else noun
+    return [noun, Name(name)] if by_arm or isinstance(name, str) else [f"{noun}{name}"]
 
 
-def exactly(side: Math) -> list[Math]:
-    """A formula with numbers put in is worth showing only if they are exact."""
+def if_exact(side: Math) -> list[Math]:
+    """The side, or nothing if it has rounded numbers: working with those would not be true."""
     return [] if side.rounded else [side]
 
 
@@ -46,8 +50,10 @@ def _exact(x: Quantity) -> Math:
     return Math("", "", rounded=True) if x.form is None else closed_form(x.form)
 
 
-def radius_blocks(radius: RadiusSteps, settings: Settings, places: int) -> Iterator[Block]:
-    given = settings.parameters()
+def radius_blocks(
+    radius: RadiusSteps, settings: Settings, roots: Mapping[str, Real], places: int
+) -> Iterator[Block]:
+    given, m2 = settings.parameters(), constant(setting(settings, roots, "m2"))
     noise = [] if given["noise"] == 1 else [symbol("noise")]
     growth = Math("ln(D/D0)", r"\ln(D_{t-1}/D_0)")
     under = Math("2 ln(#) + #", r"2 \ln # + #")
@@ -55,16 +61,14 @@ def radius_blocks(radius: RadiusSteps, settings: Settings, places: int) -> Itera
     formula = Math("# # + #", r"#\, # + #")
     root = joined([*noise, _ROOT(under(confidence, growth))], " ")
     general = formula(_ROOT(symbol("lambda")), symbol("m2"), root)
-    noise = [factor(number(given["noise"]))] * len(noise)
+    noise = [factor(number(given["noise"]))] if noise else []
     root = joined([*noise, _ROOT(under(number(1 / given["delta"]), _exact(radius.growth)))], " ")
-    filled = formula(
-        _ROOT(number(given["lam"])), Math("(#)", r"\cdot #")(number(given["m2"])), root
-    )
+    filled = formula(_ROOT(number(given["lam"])), Math("(#)", r"\cdot #")(m2), root)
     clamp = Math("max(1, rho^2)", r"\max(1, \rho_t^2)")
     yield Equations(
         [
             [growth, *sides(radius.growth, places)],
-            [symbol("rho"), general, *exactly(filled), *sides(radius.rho, places)],
+            [symbol("rho"), general, *if_exact(filled), *sides(radius.rho, places)],
             [symbol("beta"), clamp, *sides(radius.beta, places)],
         ]
     )
@@ -81,33 +85,45 @@ def _option(
 ) -> Iterator[Block]:
     by_arm = bool(steps.settings.arms)
     x = symbol("x" if by_arm else "a")
-    if by_arm:
-        about: list[Piece] = [
-            f", after {counted(option.updates, 'update')}" * bool(option.updates),
-            ":",
-        ]
-    else:
-        about = [", ", stated(x, vector(option.features, places)), ":"]
-    yield paragraph(*called(option.name, by_arm, capital=True), *about)
-    inner, quadratic = map(exactly, working) if working else ([], [])
+    about: list[Piece] = []
+    if not _has_one_context(steps):
+        about += [", ", stated(x, vector(option.features, places))]
+    if not steps.radius and option.width.value != setting(steps.settings, steps.roots, "alpha"):
+        about += [", ", stated(symbol("alpha"), constant(option.width.value))]
+    if steps.settings.algorithm == "disjoint" and option.updates:
+        about.append(f", after {counted(option.updates, 'update')}")
+    yield paragraph(*called(option.name, by_arm, capital=True), *about, ":")
+    inner, quadratic = map(if_exact, working) if working else ([], [])
     width = _ROOT(symbol("beta")) if steps.radius else symbol("alpha")
     product = Math("# #", r"#\, #")
-    bonus = product(factor(_exact(steps.width)), _ROOT(_exact(option.variance)))
+    bonus = product(factor(_exact(option.width)), _ROOT(_exact(option.variance)))
     formulas = {
         "predicted": [Math("theta . #", r"\hat\theta \cdot #")(x), *inner],
         "variance": [Math("#' W #", r"#^\top W #")(x, x), *quadratic],
-        "bonus": [product(width, _ROOT(symbol("variance"))), *exactly(bonus)],
-        "score": [joined([symbol("predicted"), symbol("bonus")], " + ")],
+        "bonus": [product(width, _ROOT(symbol("variance"))), *if_exact(bonus)],
     }
+    chains = [
+        [symbol(name), *formula, *sides(getattr(option, name), places)]
+        for name, formula in formulas.items()
+    ]
+    terms = [symbol("predicted"), symbol("bonus")]
+    if option.offset:
+        terms.append(symbol("offset"))
+        chains.append([symbol("offset"), number(option.offset, places)])
     yield Equations(
-        [
-            [symbol(name), *formula, *sides(getattr(option, name), places)]
-            for name, formula in formulas.items()
-        ]
+        [*chains, [symbol("score"), joined(terms, " + "), *sides(option.score, places)]]
     )
 
 
+def _has_one_context(steps: Scoring) -> bool:
+    """Whether every arm that is shown is scored at the same vector."""
+    same = all(option.features == steps.winner.features for option in steps.options)
+    return steps.settings.algorithm == "disjoint" and same
+
+
 def _reason(winner: OptionSteps, second: OptionSteps) -> str:
+    if winner.offset != second.offset:
+        return "Their offsets differ, and are part of the scores."
     predicted = (winner.predicted.value - second.predicted.value).sign()
     bonus = (winner.bonus.value - second.bonus.value).sign()
     return {
@@ -151,8 +167,8 @@ def scoring_blocks(
 ) -> Iterator[Block]:
     """`working` has, by position, the predicted value and the variance with numbers put in."""
     if steps.radius:
-        yield from radius_blocks(steps.radius, steps.settings, places)
-    if steps.settings.arms:
+        yield from radius_blocks(steps.radius, steps.settings, steps.roots, places)
+    if _has_one_context(steps):
         context = stated(symbol("x"), vector(steps.winner.features, places))
         yield paragraph("The context is ", context, ".")
     for option in steps.options:

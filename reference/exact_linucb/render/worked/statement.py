@@ -2,21 +2,22 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from exact_linucb.reals.real import Real
 from exact_linucb.render.worked.document import Block, Math, Name, Piece, Table, Words, paragraph
 from exact_linucb.render.worked.formulas import PLACES, closed_form, stated, symbol, vector
 from exact_linucb.render.worked.plain import plain
-from exact_linucb.render.worked.solution import STARTS_FRESH, heading, paid, settings_words
+from exact_linucb.render.worked.solution import STARTS_FRESH, heading, settings_words
+from exact_linucb.render.worked.updates import paid
 from exact_linucb.textbook.questions import Choice, Right
-from exact_linucb.textbook.working import Solution
+from exact_linucb.textbook.sheets import Fields
+from exact_linucb.textbook.solution import Solution
 
 _CHOICE = "The choice is the one with the highest score, and a tie goes to the first."
 
 
 def answer_text(right: Right) -> str:
-    """As `mark` reads it."""
+    """A right answer as text that `mark` reads back exactly."""
     if isinstance(right, Choice):
         return str(right.winner)
     if isinstance(right, list):
@@ -33,7 +34,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def problem_file(solution: Solution, fields: Mapping[str, Any], answers: Mapping[str, str]) -> str:
+def problem_file(solution: Solution, fields: Fields, answers: Mapping[str, str]) -> str:
     """The fields, what the symbols mean, and the answers."""
     lines = [f"{key} = {_toml(value)}" for key, value in fields.items()]
     places = fields["places"]
@@ -85,14 +86,15 @@ def _definitions(solution: Solution) -> Table:
     return Table([[["symbol"], ["meaning"]], *rows])
 
 
-def statement_blocks(solution: Solution, fields: Mapping[str, Any]) -> Iterator[Block]:
+def statement_blocks(solution: Solution, fields: Fields) -> Iterator[Block]:
     settings, steps = solution.settings, solution.rounds[0].scoring
     yield heading(settings, fields["title"])
     if "name" in fields:
         yield paragraph("Name: ", Name(fields["name"], bare=True))
     each = "Each arm" if settings.arms else "The model"
-    yield paragraph(*settings_words(settings), each, *STARTS_FRESH, " Then, in turn:")
-    yield from (paragraph(*paid(update, PLACES), ".") for update in solution.updates)
+    yield paragraph(*settings_words(solution), each, *STARTS_FRESH, " Then, in turn:")
+    for update in solution.updates:
+        yield paragraph(*paid(update.payments[0], bool(settings.arms), PLACES), ".")
     offer: list[Piece] = [
         "The next context is ",
         stated(symbol("x"), vector(steps.winner.features)),
@@ -102,15 +104,16 @@ def statement_blocks(solution: Solution, fields: Mapping[str, Any]) -> Iterator[
         for option in steps.options:
             offer += [", " if option.position else " ", vector(option.features)]
             offer.append(f" as action {option.name}")
-    names = ["V", "b", "W", *["D"] * bool(steps.radius), "theta"]
-    names += ["rho", "beta"] * bool(steps.radius)
+    names = ["V", "b", "W", "theta"]
+    if steps.radius:
+        names = ["V", "b", "W", "D", "theta", "rho", "beta"]
     wanted = [x for name in names for x in (", ", symbol(name))][1:]
     noun = "arm" if settings.arms else "action"
     yield paragraph(*offer, ".")
     yield paragraph(
         "Find ",
         *wanted,
-        " for each arm" * bool(settings.arms),
+        " for each arm" if settings.arms else "",
         f", and then each {noun}'s prediction, variance, bonus and score. Which {noun} is chosen? ",
         f"{_CHOICE} Give closed forms, or decimals to {fields['places']} places.",
     )

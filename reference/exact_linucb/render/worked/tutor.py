@@ -4,7 +4,7 @@ import copy
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import cast
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
@@ -20,20 +20,22 @@ from exact_linucb.render.worked.solution import Narrator, matrix_blocks
 from exact_linucb.render.worked.statement import answer_text, problem_file, statement_blocks
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.exercises import asked, new_problem
+from exact_linucb.textbook.log_round import work_log
 from exact_linucb.textbook.marking import Marker, Marking
 from exact_linucb.textbook.questions import Questions
-from exact_linucb.textbook.sheets import Source, read_answers, read_sheet
-from exact_linucb.textbook.working import Solution, work, work_log
+from exact_linucb.textbook.sheets import Fields, Source, read_answers, read_sheet
+from exact_linucb.textbook.solution import Solution
+from exact_linucb.textbook.working import work
 
 
 class Page(ABC):
-    """`print` gives text for a terminal, and Jupyter shows the Markdown."""
+    """A result in every format. `print` gives text, and Jupyter shows the Markdown."""
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]: ...
 
     @abstractmethod
-    def as_json(self) -> dict[str, Any]: ...
+    def as_json(self) -> data.Json: ...
 
     def text(self) -> str:
         return plain(self.blocks())
@@ -53,7 +55,7 @@ class Page(ABC):
 
 
 class Worked(Page):
-    """`steps` holds the exact values."""
+    """A worked solution. `steps` holds the exact values."""
 
     def __init__(self, steps: Solution | Elimination, title: object, places: int) -> None:
         self.steps, self._title, self._places = steps, title, places
@@ -63,12 +65,12 @@ class Worked(Page):
             return matrix_blocks(self.steps, self._title, self._places)
         return Narrator(self.steps, self._places).blocks(self._title)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> data.Json:
         return data.solution_json(self.steps, self._places)
 
 
 class Marked(Page):
-    """It is true if every answer earns its point."""
+    """A marked sheet. It is true if every answer earns its point."""
 
     def __init__(self, marking: Marking) -> None:
         self._marking = marking
@@ -81,14 +83,14 @@ class Marked(Page):
     def blocks(self) -> Iterator[Block]:
         return marking_blocks(self._marking, PLACES)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> data.Json:
         return data.marking_json(self._marking, PLACES)
 
 
 class Exercise(Page):
-    """`problem` has the fields, with blank answers. `key` has the right ones."""
+    """An exercise. `problem` has its fields, with blank answers, and `key` the right answers."""
 
-    def __init__(self, seed: int, fields: dict[str, Any], with_key: bool) -> None:
+    def __init__(self, seed: int, fields: Fields, with_key: bool) -> None:
         solution = work(read_sheet(fields, {}))
         assert isinstance(solution, Solution)
         self.seed, self._fields, self._solution, self._with_key = seed, fields, solution, with_key
@@ -113,7 +115,7 @@ class Exercise(Page):
             _, *steps = Narrator(self._solution, PLACES).blocks(None)
             yield from (Heading(1, ["Solution"]), *steps)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> data.Json:
         return {
             "version": data.VERSION,
             "seed": self.seed,
@@ -127,14 +129,14 @@ def problem_source(problem: Source | Exercise) -> Source:
 
 
 def explain(
-    problem: Any = None,
+    problem: object = None,
     /,
     *,
     round: int | None = None,
     digits: int = PLACES,
     encoding: str | None = None,
     features: Sequence[str] | None = None,
-    **fields: Any,
+    **fields: object,
 ) -> Worked:
     """Work a problem, the row procedure on a `matrix`, or one `round` of a log.
 
@@ -148,7 +150,7 @@ def explain(
         return Worked(steps, None, places)
     if features:
         raise InputError("names the columns of a log: give a round as well", "features")
-    sheet = read_sheet(problem_source(problem), fields, encoding)
+    sheet = read_sheet(problem_source(cast(Source, problem)), fields, encoding)
     return Worked(work(sheet), sheet.fields.get("title"), places)
 
 
