@@ -54,3 +54,15 @@ def test_worked_steps_and_scores_are_typeset(outputs):
     assert r"\begin{array}" in steps["text/markdown"]
     (score,) = outputs("SharedLinUCB(2, alpha=1).select([[1, 1]]).scores[0]")
     assert score["text/latex"].startswith(r"$\sqrt{2}")
+
+
+def test_a_policys_matrices_are_typeset(outputs):
+    outputs("policy = DisjointLinUCB(['a', '$}'], 2, alpha=1); policy.update('a', [1, 1], 1)")
+    (W,) = outputs("policy.W['a']")
+    rows = r"\frac{2}{3} & -\frac{1}{3} \\ -\frac{1}{3} & \frac{2}{3}"
+    assert W["text/latex"] == rf"$\begin{{bmatrix}} {rows} \end{{bmatrix}}$"
+    (theta,) = outputs("policy.theta")
+    assert r"\text{a}\colon \begin{bmatrix} \frac{1}{3} \\ \frac{1}{3}" in theta["text/latex"]
+    assert r"\text{??}\colon" in theta["text/latex"]
+    (large,) = outputs("SharedLinUCB(100, alpha=1).V")
+    assert len(large["text/latex"]) < 500

@@ -71,6 +71,7 @@ def test_a_decimal_is_read_as_typed():
         ("\ncontext", "\nV = [[1, 0], [0, 1]]\ncontext", "line 4, V: name its arm"),
         ("\ncontext", "\nV.a = [[2, 1], [0, 2]]\ncontext", r"line 4, V\.a: not symmetric"),
         ("\ncontext", "\nV.a = [[1, 2], [2, 1]]\ncontext", "not positive definite"),
+        ("\ncontext", "\nV.a = [[2, 1], [1, 1]]\ncontext", "lambda is 1, so give a smaller one"),
     ],
 )
 def test_an_error_names_the_file_line_and_field(old, new, message, tmp_path):

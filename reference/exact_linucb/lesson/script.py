@@ -18,4 +18,7 @@ def scenario() -> list[dict[str, object]]:
         "lambda": 1,
         "arms": list(FAMILIES),
     }
-    return [settings, *({"context": [1, signal], "rewards": payouts(signal)} for signal in SIGNALS)]
+    rounds: list[dict[str, object]] = [
+        {"context": [1, signal], "rewards": payouts(signal)} for signal in SIGNALS
+    ]
+    return [settings, *rounds]

@@ -16,6 +16,7 @@ from exact_linucb.policies.selection import Selection
 from exact_linucb.policies.widths import FixedWidth
 from exact_linucb.reals.arrays import Array, Indices, Numbers
 from exact_linucb.reals.reading import Number
+from exact_linucb.reals.typeset import TypesetDict
 
 
 class PolicyWithArms(LinUCB):
@@ -119,20 +120,20 @@ class DisjointLinUCB(PolicyWithArms):
 
     @property
     def V(self) -> dict[Arm, Matrix]:
-        return {arm: self.model(arm).V for arm in self.arms}
+        return TypesetDict({arm: self.model(arm).V for arm in self.arms})
 
     @property
     def b(self) -> dict[Arm, Vector]:
-        return {arm: self.model(arm).b for arm in self.arms}
+        return TypesetDict({arm: self.model(arm).b for arm in self.arms})
 
     @property
     def W(self) -> dict[Arm, Matrix]:
-        return {arm: self.model(arm).W for arm in self.arms}
+        return TypesetDict({arm: self.model(arm).W for arm in self.arms})
 
     @property
     def D(self) -> dict[Arm, Fraction]:
-        return {arm: self.model(arm).D for arm in self.arms}
+        return TypesetDict({arm: self.model(arm).D for arm in self.arms})
 
     @property
     def theta(self) -> dict[Arm, Vector]:
-        return {arm: self.model(arm).theta for arm in self.arms}
+        return TypesetDict({arm: self.model(arm).theta for arm in self.arms})

@@ -9,6 +9,7 @@ from exact_linucb.kernel import linear
 from exact_linucb.kernel.linear import Matrix, Vector
 from exact_linucb.reals.arrays import exact_array, fractions
 from exact_linucb.reals.text import printable
+from exact_linucb.reals.typeset import TypesetList
 
 
 def square_matrix(values: Any) -> Matrix:
@@ -26,7 +27,7 @@ def gauss_jordan(V: Any) -> tuple[Matrix, Fraction]:
     if result is None:
         raise SingularMatrixError("the matrix is singular: a column has no pivot")
     W, D = result
-    return [[printable(x) for x in row] for row in W], printable(D)
+    return TypesetList([printable(x) for x in row] for row in W), printable(D)
 
 
 def solve(A: Any, b: Any) -> Vector:
@@ -37,4 +38,4 @@ def solve(A: Any, b: Any) -> Vector:
     x = linear.solve(matrix, vector)
     if x is None:
         raise SingularMatrixError("the matrix is singular: a column has no pivot")
-    return [printable(x_i) for x_i in x]
+    return TypesetList(map(printable, x))

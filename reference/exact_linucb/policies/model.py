@@ -4,11 +4,12 @@ from fractions import Fraction
 
 from exact_linucb.kernel.linear import Matrix, Vector
 from exact_linucb.reals.text import printable
+from exact_linucb.reals.typeset import TypesetList
 from exact_linucb.ridge.state import Ridge
 
 
 def _vector(x: Vector) -> Vector:
-    return [printable(entry) for entry in x]
+    return TypesetList(map(printable, x))
 
 
 class Model:
@@ -19,7 +20,7 @@ class Model:
 
     @property
     def V(self) -> Matrix:
-        return [_vector(row) for row in self._ridge.V]
+        return TypesetList(map(_vector, self._ridge.V))
 
     @property
     def b(self) -> Vector:
@@ -27,7 +28,7 @@ class Model:
 
     @property
     def W(self) -> Matrix:
-        return [_vector(row) for row in self._ridge.W]
+        return TypesetList(map(_vector, self._ridge.W))
 
     @property
     def D(self) -> Fraction:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,15 +13,16 @@ from exact_linucb.kernel.linear import Matrix, Vector
 from exact_linucb.lesson.lab import TRACE, Artifact
 from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.steps import Interlude, Step
-from exact_linucb.reals.arrays import Floats
+from exact_linucb.reals.arrays import Floats, Numbers
 from exact_linucb.reals.reading import rational, to_float
 from exact_linucb.reals.real import Real
-from exact_linucb.textbook.inequalities.watch import Watch
+from exact_linucb.textbook.inequalities.observer import RunObserver
 
 MOST_OPTIONS = 6  # drawn by name: those that were chosen most often
 MOST_POINTS = 400  # on a line; a longer run is sampled evenly
 _LARGEST = 1e150  # past this a value is left out: matplotlib's own arithmetic would overflow
 
+T = TypeVar("T")
 Line = list[tuple[int, float]]
 
 
@@ -72,7 +73,7 @@ class Chart:
 
 
 def _drawn(x: Real | Fraction | float) -> float:
-    """Near enough for a picture, and without exact work where the enclosure allows."""
+    """A float near enough for a picture, found without exact work where the enclosure allows."""
     if isinstance(x, Real):
         lower, upper = x.enclosure
         tight = upper - lower <= 1e-4 * abs(lower) < math.inf
@@ -80,7 +81,7 @@ def _drawn(x: Real | Fraction | float) -> float:
     return nearest if abs(nearest := to_float(x)) < _LARGEST else math.nan
 
 
-def _floats(values: Iterable[Any]) -> Floats:
+def _floats(values: Iterable[Real | Fraction | float]) -> Floats:
     return np.array([_drawn(x) for x in values])
 
 
@@ -93,7 +94,7 @@ def ellipse(label: str, option: int | None, V: Matrix, b: Vector, radius: Real) 
     return Ellipse(label, option, centre, factor.reshape(2, 2) * _drawn(radius))
 
 
-def _sampled(items: Sequence[Any], most: int) -> list[Any]:
+def _sampled(items: Sequence[T], most: int) -> list[T]:
     """At most so many, evenly spread, with the first and the last."""
     return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
@@ -136,19 +137,19 @@ class _Sample(NamedTuple):
 class ChartRecorder:
     """Passes a run's events on, and keeps an even sample of them, whatever the run's length."""
 
-    def __init__(self, title: str, settings: Settings, true_theta: Any, literal: bool) -> None:
-        self._watch = Watch(settings, true_theta, literal)
+    def __init__(self, title: str, settings: Settings, true_theta: Numbers, literal: bool) -> None:
+        self._observer = RunObserver(settings, true_theta, literal)
         self._chart = Chart(title, "round", [str(arm) for arm in settings.arms or ()])
         self._samples: list[_Sample] = []
         self._stride, self._reward, self._growth = 1, 0.0, 0.0
         self._earlier: list[Ellipse] = []
 
     def following(self, events: Iterable[Step | Interlude]) -> Iterator[Step | Interlude]:
-        watch = self._watch
+        observer = self._observer
         for event in events:
-            for update in watch.add(event):
+            for update in observer.add(event):
                 self._reward += to_float(update.X)
-                self._growth += math.log1p(watch.variances[-1][1])  # the determinant lemma
+                self._growth += math.log1p(observer.variances[-1][1])  # the determinant lemma
             if isinstance(event, Step):
                 self._add(event)
             yield event
@@ -166,40 +167,42 @@ class ChartRecorder:
 
     @property
     def _one_ellipse(self) -> bool:
-        return self._watch.policy.dimension == 2 and not self._chart.names
+        return self._observer.policy.dimension == 2 and not self._chart.names
 
     def _sample(self, step: Step) -> _Sample:
-        watch, selection = self._watch, step.selection
+        observer, selection = self._observer, step.selection
         predicted, scores = np.full((2, len(selection.maximizers)), math.nan)
         for option in selection.options:
             score = selection.score(option)
             predicted[option], scores[option] = _drawn(score.mean), _drawn(score)
         bound = None
-        if watch.true_theta is not None and not watch.broken:
-            width = _drawn(watch.width) if selection.rho is None else max(_drawn(selection.rho), 1)
+        if observer.true_theta is not None and not observer.failed_hypotheses:
+            width = (
+                _drawn(observer.width) if selection.rho is None else max(_drawn(selection.rho), 1)
+            )
             bound = _drawn(width * math.sqrt(8 * step.number * self._growth))
         point = Point(step.number, step.choice, predicted, scores)
-        return _Sample(point, _drawn(self._reward), _drawn(watch.regret), bound)
+        return _Sample(point, _drawn(self._reward), _drawn(observer.regret), bound)
 
     def chart(self) -> Chart:
-        """Once the run is over."""
-        chart, watch = self._chart, self._watch
-        watch.check_paid()
+        """The chart, once the run is over."""
+        chart, observer = self._chart, self._observer
+        observer.check_paid()
         # The last round is taken afresh: rewards may have arrived after it.
-        samples = [s for s in self._samples if s.point.number < watch.rounds]
+        samples = [s for s in self._samples if s.point.number < observer.rounds]
         samples.append(self._sample(self._last))
-        chart.rounds, chart.points = watch.rounds, [sample.point for sample in samples]
-        chart.rewards = {watch.settings.algorithm: [(s.point.number, s.reward) for s in samples]}
-        if watch.true_theta is not None:
+        chart.rounds, chart.points = observer.rounds, [sample.point for sample in samples]
+        chart.rewards = {observer.settings.algorithm: [(s.point.number, s.reward) for s in samples]}
+        if observer.true_theta is not None:
             chart.regret = [(s.point.number, s.regret) for s in samples]
             chart.bound = [(s.point.number, s.bound) for s in samples if s.bound is not None]
-            chart.broken = list(watch.broken.values())
-        if watch.policy.dimension == 2:
+            chart.broken = list(observer.failed_hypotheses.values())
+        if observer.policy.dimension == 2:
             self._add_ellipses()
         return chart
 
     def _add_ellipses(self) -> None:
-        chart, policy, true_theta = self._chart, self._watch.policy, self._watch.true_theta
+        chart, policy, true_theta = self._chart, self._observer.policy, self._observer.true_theta
         chart.ellipses = [e for i, e in enumerate(self._earlier) if 2 * 4**i <= chart.rounds][-3:]
         for k in chart.shown if chart.names else [0]:
             label, option = (chart.names[k], k) if chart.names else ("at the end", None)

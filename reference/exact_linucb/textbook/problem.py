@@ -15,6 +15,7 @@ from exact_linucb.kernel.ridge import initial
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.matrices import square_matrix
 from exact_linucb.reals.real import Real
+from exact_linucb.ridge.admissible import check_state, is_at_least
 from exact_linucb.textbook import given
 from exact_linucb.textbook.problem_rounds import (
     ROUND,
@@ -212,7 +213,7 @@ def _all_numbers(
                 yield from within(item)
 
     yield settings.lam
-    yield from within([[round.record for round in rounds], dict(states)])
+    yield from within([*(round.record for round in rounds), *states.values()])
     if settings.discount:  # each update multiplies the denominators by that of the discount
         limits.check(_SIZE, len(rounds) * _bits(settings.discount), limits.PROBLEM_BITS)
         yield settings.discount ** len(rounds)
@@ -240,7 +241,7 @@ def _check_lengths(sheet: Sheet, rounds: list[GivenRound], L: Real) -> None:
 
 
 def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> Start:
-    """V and b, from however they are stated. A policy checks that they are a state."""
+    """V and b, from however they are stated."""
     d = _model_dimension(settings)
     V, b = initial(d, settings.parameters()["lam"])[0], [ZERO] * d
     arm = (settings.arms or ())[k : k + 1] if settings.algorithm == "disjoint" else ()
@@ -261,4 +262,18 @@ def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> Start:
                 V = value
             else:
                 b = times(V, value) if key == "theta" else value
+            if key in _MATRICES:
+                _check_reachable(V, settings)
     return Start(V, b, list(state))
+
+
+def _check_reachable(V: Matrix, settings: Settings) -> None:
+    """Refuse a V that no updates lead to. In a problem it is more likely a slip than a prior."""
+    lam = settings.parameters()["lam"]
+    try:
+        check_state(V, [ZERO] * len(V), len(V))
+    except InputError as error:
+        raise InputError(error.problem) from None  # its place is that of the key that gave V
+    if not settings.discount_lambda and not is_at_least(V, lam):
+        problem = "no updates lead here: V - lambda I is not positive semidefinite"
+        raise InputError(f"{problem}; lambda is {lam}, so give a smaller one")

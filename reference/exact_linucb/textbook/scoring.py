@@ -12,7 +12,7 @@ from exact_linucb.events.arms import Arm
 from exact_linucb.kernel.linear import ONE, Vector
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.ranking import winner
-from exact_linucb.policies.selection import Selection
+from exact_linucb.policies.selection import Enclosure, Selection
 from exact_linucb.policies.widths import Radius
 from exact_linucb.reals.real import UNKNOWN, Real, outward
 from exact_linucb.reals.terms import Term
@@ -21,8 +21,6 @@ from exact_linucb.ridge.state import CHEAP_DIMENSION, Ridge
 MOST_SHOWN = 6
 _CLOSED_DIMENSION = 16  # past this, closed forms are not worth working out
 _SHORT = 10**9
-
-Enclosure = tuple[float, float]
 
 
 class Quantity(NamedTuple):

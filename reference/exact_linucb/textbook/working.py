@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
-from exact_linucb.errors import InputError
 from exact_linucb.events.arms import Arm
 from exact_linucb.events.block import Block
 from exact_linucb.events.kinds import EVERY_MODEL, NO_CHOICE, Change, Restore, Scale
 from exact_linucb.events.replay import apply
 from exact_linucb.logs.jsonl import Chunk, Items, RecordReader
-from exact_linucb.logs.running import offer_of, play_blocks
+from exact_linucb.logs.running import play_blocks
 from exact_linucb.logs.steps import Step
 from exact_linucb.policies.core import LinUCB
+from exact_linucb.policies.selection import offer_of
 from exact_linucb.reals.arrays import exact_array, fractions
 from exact_linucb.reals.real import Real
 from exact_linucb.ridge.models import Models
@@ -75,7 +75,7 @@ def work(sheet: Sheet) -> Solution | Elimination:
     problem = read_problem(sheet)
     if not isinstance(problem, Problem):
         return elimination(problem)
-    player = _Player(problem, sheet)
+    player = _Player(problem)
     start, updates, rounds = player.history.states, [], []
     for given in problem.updates:
         with sheet.at(*given.path):
@@ -89,19 +89,13 @@ def work(sheet: Sheet) -> Solution | Elimination:
 class _Player:
     """A problem's policy, from its given state on."""
 
-    def __init__(self, problem: Problem, sheet: Sheet) -> None:
+    def __init__(self, problem: Problem) -> None:
         self._problem, self._policy = problem, problem.settings.policy()
         arms: dict[int, Arm | None] = {0: None}
         if problem.settings.algorithm == "disjoint":
             arms = dict(enumerate(problem.settings.arms or ()))
-        for k, (V, b, keys) in problem.start.items():
-            with sheet.at(keys[0], *([] if arms[k] is None else [arms[k]])):
-                try:
-                    self._policy.follow(
-                        [Restore(k, exact_array(V, 2, "V"), exact_array(b, 1, "b"))]
-                    )
-                except InputError as error:
-                    raise InputError(error.problem) from None
+        for k, (V, b, _) in problem.start.items():
+            self._policy.follow([Restore(k, exact_array(V, 2, "V"), exact_array(b, 1, "b"))])
         given = {k: start.keys for k, start in problem.start.items()}
         models = self._policy.models.copy()
         self.history = StateHistory(self._policy, models, arms, problem.roots, given)

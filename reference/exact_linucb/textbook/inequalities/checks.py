@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
@@ -19,12 +19,13 @@ from exact_linucb.kernel.linear import ONE, ZERO, dot
 from exact_linucb.logs.log import open_log
 from exact_linucb.logs.running import play
 from exact_linucb.policies.widths import Radius
+from exact_linucb.reals.arrays import Numbers
 from exact_linucb.reals.precision import precisions
 from exact_linucb.reals.reading import whole_number
 from exact_linucb.reals.real import outward
 from exact_linucb.reals.terms import Bounds, ln_bounds, sqrt_bounds
 from exact_linucb.reals.text import to_places
-from exact_linucb.textbook.inequalities.watch import Watch
+from exact_linucb.textbook.inequalities.observer import RunObserver
 
 VERSION = 1
 
@@ -40,14 +41,14 @@ class Check:
     values: dict[str, Decimal] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         values = {name: f"{value:f}" for name, value in self.values.items()}
         return {"status": self.status, "values": values, "notes": self.notes}
 
 
 @dataclass(frozen=True)
 class Inequalities:
-    """True unless a check fails."""
+    """The three checks of one run. It is true unless one of them fails."""
 
     rounds: int
     updates: int
@@ -62,15 +63,15 @@ class Inequalities:
     def __bool__(self) -> bool:
         return all(check.status != "fails" for check in self.checks.values())
 
-    def as_json(self) -> dict[str, Any]:
-        stamp = {"format": "exact-linucb-inequalities", "version": VERSION}
+    def as_json(self) -> dict[str, object]:
         checks = {name: check.as_json() for name, check in self.checks.items()}
-        return stamp | {"rounds": self.rounds, "updates": self.updates} | checks
+        counts = {"rounds": self.rounds, "updates": self.updates}
+        return {"format": "exact-linucb-inequalities", "version": VERSION, **counts, **checks}
 
 
 def check_inequalities(
-    scenario: Any,
-    true_theta: Any = None,
+    scenario: object,
+    true_theta: Numbers = None,
     *,
     digits: int = 6,
     literal: bool = False,
@@ -78,7 +79,7 @@ def check_inequalities(
     features: Sequence[str] | None = None,
     choice: str | None = None,
     reward: str | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Inequalities:
     """Play a scenario or follow a log, as `run` does. For `disjoint`, `true_theta` is by arm."""
     places = whole_number(digits, "digits", 0, limits.PRINTED_DIGITS)
@@ -91,28 +92,31 @@ def check_inequalities(
         choice=choice,
         reward=reward,
     ) as log:
-        events, watch = play(log, literal), Watch(log.settings, true_theta, literal)
+        events, observer = play(log, literal), RunObserver(log.settings, true_theta, literal)
         for event in events:
-            watch.add(event)
-        watch.check_paid()
-        if not watch.updates and true_theta is None:
+            observer.add(event)
+        observer.check_paid()
+        if not observer.updates and true_theta is None:
             raise InputError("with no reward and no true parameter there is nothing to check")
-    potential = _potential(watch, places)
+    potential = _potential(observer, places)
     if true_theta is None:
         confidence = regret = Check("not applicable", notes=["no true parameter was given"])
     else:
-        confidence, regret = _confidence(watch, places), _regret(watch, places)
-    return Inequalities(watch.rounds, len(watch.updates), potential, confidence, regret)
+        confidence, regret = _confidence(observer, places), _regret(observer, places)
+    return Inequalities(observer.rounds, len(observer.updates), potential, confidence, regret)
 
 
-def _potential(watch: Watch, places: int) -> Check:
+def _potential(observer: RunObserver, places: int) -> Check:
     """sum of min(1, variance) <= 2 ln(D / D_0) <= 2 d ln(1 + n L^2 / (d lambda))"""
-    if not watch.updates:
+    if not observer.updates:
         return Check("not applicable", notes=["no reward was learned from"])
-    d, lam = watch.policy.dimension, watch.policy.lam
-    counts = [ridge.n for ridge in watch.ridges if ridge.n]
-    ratios, means = _determinant_ratios(watch), [1 + n * watch.longest / (d * lam) for n in counts]
-    total, bound = _potential_sum(watch), _logarithms(ratios, 2)
+    d, lam = observer.policy.dimension, observer.policy.lam
+    counts = [ridge.n for ridge in observer.ridges if ridge.n]
+    ratios, means = (
+        _determinant_ratios(observer),
+        [1 + n * observer.largest_square / (d * lam) for n in counts],
+    )
+    total, bound = _potential_sum(observer), _logarithms(ratios, 2)
     # The two logarithms can be equal, so it is their arguments that are compared.
     below_ceiling = all(ratio <= mean**d for ratio, mean in zip(ratios, means, strict=True))
     holds = _at_most(total, bound) and below_ceiling
@@ -121,55 +125,57 @@ def _potential(watch: Watch, places: int) -> Check:
     return Check("holds" if holds else "fails", values)
 
 
-def _confidence(watch: Watch, places: int) -> Check:
+def _confidence(observer: RunObserver, places: int) -> Check:
     """|theta - theta*|_V <= the width, at every choice."""
-    assert watch.true_theta is not None
-    ridges, width, notes = watch.ridges, watch.policy.width, []
+    assert observer.true_theta is not None
+    ridges, width, notes = observer.ridges, observer.policy.width, []
     values = {
-        "final_distance": max(watch.distance(k).to_places(places) for k in range(len(ridges))),
+        "final_distance": max(observer.distance(k).to_places(places) for k in range(len(ridges))),
         "final_radius": width.exact(ridges[0]).to_places(places),
     }
-    if outside := watch.outside:
-        arm = f" of the arm {arms[outside.model]!r}" if (arms := watch.settings.arms) else ""
+    if outside := observer.outside:
+        arm = f" of the arm {arms[outside.model]!r}" if (arms := observer.settings.arms) else ""
         notes.append(f"theta*{arm} is first outside the set in round {outside.round:,}")
         distance, radius = outside.distance.to_places(places), outside.radius.to_places(places)
         values = {"distance": distance, "radius": radius} | values
-    theta = watch.true_theta[0].tolist()
+    theta = observer.true_theta[0].tolist()
     if isinstance(width, Radius) and dot(theta, theta) > width.m2**2:
         notes.append("|theta*| is above m2, so the probability 1 - delta is not promised")
     return Check("fails" if outside else "holds", values, notes)
 
 
-def _regret(watch: Watch, places: int) -> Check:
+def _regret(observer: RunObserver, places: int) -> Check:
     """regret <= sqrt(8 n beta_n ln(D / D_0))"""
-    values = {"regret": to_places(watch.regret, places)}
-    if watch.broken:
-        return Check("not applicable", values, list(watch.broken.values()))
-    beta = watch.width * watch.width
-    rest = _logarithms(_determinant_ratios(watch), 8 * watch.rounds)
+    values = {"regret": to_places(observer.regret, places)}
+    if observer.failed_hypotheses:
+        return Check("not applicable", values, list(observer.failed_hypotheses.values()))
+    beta = observer.width * observer.width
+    rest = _logarithms(_determinant_ratios(observer), 8 * observer.rounds)
 
     def bound(bits: int) -> Bounds:
         lower, upper = (x * y for x, y in zip(beta.bounds(bits), rest(bits), strict=True))
         return sqrt_bounds(lower, bits)[0], sqrt_bounds(upper, bits)[1]
 
-    holds = _at_most(lambda _: (watch.regret, watch.regret), bound)
+    holds = _at_most(lambda _: (observer.regret, observer.regret), bound)
     return Check("holds" if holds else "fails", values | {"bound": _rounded(bound, places)})
 
 
-def _determinant_ratios(watch: Watch) -> list[Fraction]:
+def _determinant_ratios(observer: RunObserver) -> list[Fraction]:
     """D / D_0 of each model that has learned. That of the whole run is their product."""
-    D_0 = watch.policy.lam**watch.policy.dimension
-    return [ridge.D / D_0 for ridge in watch.ridges if ridge.n]
+    D_0 = observer.policy.lam**observer.policy.dimension
+    return [ridge.D / D_0 for ridge in observer.ridges if ridge.n]
 
 
-def _potential_sum(watch: Watch) -> Quantity:
-    """The exact sum has a denominator as long as the run, so it is the last resort."""
-    terms = cache(lambda: [min(ONE, variance) for variance in watch.exact_variances()])
-    ends = (math.fsum(min(1, end) for end in side) for side in zip(*watch.variances, strict=True))
+def _potential_sum(observer: RunObserver) -> Quantity:
+    """The sum of min(1, variance). Its exact value is as long as the run, and a last resort."""
+    terms = cache(lambda: [min(ONE, variance) for variance in observer.exact_variances()])
+    ends = (
+        math.fsum(min(1, end) for end in side) for side in zip(*observer.variances, strict=True)
+    )
     lower, upper = map(Fraction, outward(*ends))
 
     def bounds(bits: int) -> Bounds:
-        if bits <= 64 and not watch.policy.literal:
+        if bits <= 64 and not observer.policy.literal:
             return lower, upper
         if bits < limits.PRECISION_BITS:
             return _total((round_down(x, bits), round_up(x, bits)) for x in terms())
@@ -197,6 +203,7 @@ def _total(terms: Iterable[Bounds]) -> Bounds:
 
 
 def _at_most(x: Quantity, y: Quantity) -> bool:
+    """Whether x <= y, from bounds of ever more bits."""
     bits = precisions("an inequality")
     while True:
         (x_lower, x_upper), (y_lower, y_upper) = x(precision := next(bits)), y(precision)

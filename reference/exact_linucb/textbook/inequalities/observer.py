@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.steps import Interlude, Step, textbook_updates
 from exact_linucb.policies.selection import Offer
 from exact_linucb.policies.widths import Radius
-from exact_linucb.reals.arrays import Array, exact_array, fractions
+from exact_linucb.reals.arrays import Array, Numbers, exact_array, fractions
 from exact_linucb.reals.reading import to_float
 from exact_linucb.reals.real import UNKNOWN, Real, outward
+from exact_linucb.reals.terms import Term
 from exact_linucb.ridge.gram import Scaled
 from exact_linucb.ridge.state import Ridge
 
@@ -34,23 +35,28 @@ class Outside(NamedTuple):
     radius: Real
 
 
-class Watch:
-    """It learns beside the run's own policy, so that it sees the state before each update."""
+class RunObserver:
+    """Follows a run line by line, and keeps its variances, its regret and its confidence sets.
 
-    def __init__(self, settings: Settings, true_theta: Any = None, literal: bool = False) -> None:
+    It has a policy of its own beside the run's, so that it sees the state before each update.
+    """
+
+    def __init__(
+        self, settings: Settings, true_theta: Numbers = None, literal: bool = False
+    ) -> None:
         self.settings, self.policy = settings, settings.policy(literal)
         self.rounds = 0
         self.width = self.policy.width.exact(self.policy.models[0])  # of the latest round
         self.updates: list[tuple[int, Array]] = []
         self.variances: list[tuple[float, float]] = []  # bounds for each update, just before it
-        self.longest = ZERO  # the greatest |a|^2 among the updates
+        self.largest_square = ZERO  # the greatest |a|^2 among the updates
 
         self.regret = ZERO
         self.outside: Outside | None = None
-        self.broken: dict[str, str] = {}  # the regret bound's hypotheses that failed, and where
+        self.failed_hypotheses: dict[str, str] = {}  # of the regret bound, each with where
         if self.width < 1:
-            self.broken["width"] = "alpha is below 1"
-        self.true_theta = None if true_theta is None else _parameters(true_theta, settings)
+            self.failed_hypotheses["width"] = "alpha is below 1"
+        self.true_theta = None if true_theta is None else _true_parameters(true_theta, settings)
         if self.true_theta is not None:
             self._theta = Scaled.of(self.true_theta)
             # With c = b - V theta*, |theta - theta*|_V^2 is c' W c: a variance like any other.
@@ -80,7 +86,9 @@ class Watch:
     def check_paid(self) -> None:
         """The regret bound needs each reward to be learned from before the next choice."""
         if len(self.updates) < self.rounds:
-            self.broken.setdefault("paid", f"the reward of round {self.rounds:,} is late or absent")
+            self.failed_hypotheses.setdefault(
+                "paid", f"the reward of round {self.rounds:,} is late or absent"
+            )
 
     def _learn(self, model: int, action: Array, reward: Fraction | float) -> None:
         a, s = Scaled.of(action)
@@ -90,7 +98,7 @@ class Watch:
             lower, upper = outward(nearest, nearest)
         self.updates.append((model, action.copy()))
         self.variances.append((max(lower, 0), upper))
-        self.longest = max(self.longest, Fraction(a.dot(a), s * s))
+        self.largest_square = max(self.largest_square, Fraction(a.dot(a), s * s))
         self.policy.follow([Learn(model, action, reward)])
         if self.true_theta is not None:
             theta, q = self._theta
@@ -117,7 +125,7 @@ class Watch:
         c, ridge = self._c[model], self.policy.models[model]
         lower, upper = self._enclose(model, c.part(slice(None), slice(None)))
 
-        def terms() -> Any:
+        def terms() -> list[Term]:
             return Real.sqrt(ridge.moments(c.part(0, slice(None)))[1]).terms
 
         return Real(terms, outward(math.sqrt(max(lower, 0)), math.sqrt(upper)))
@@ -133,7 +141,9 @@ class Watch:
             inside = distance <= self.width if rho is None else (distance <= rho or distance <= 1)
             if not inside:
                 self.outside = Outside(step.number, model, distance, self.width)
-                self.broken["inside"] = f"theta* is outside the set in round {step.number:,}"
+                self.failed_hypotheses["inside"] = (
+                    f"theta* is outside the set in round {step.number:,}"
+                )
                 return
         self._unchecked = set()
 
@@ -143,12 +153,16 @@ class Watch:
         regret = Fraction(max(means[step.selection.options]) - means[step.choice], s * q)
         self.regret += regret
         if regret > MOST_REGRET:
-            self.broken.setdefault("gap", f"the regret of round {step.number:,} is above 2")
+            self.failed_hypotheses.setdefault(
+                "gap", f"the regret of round {step.number:,} is above 2"
+            )
         if step.choice not in step.selection.best:
-            self.broken.setdefault("best", f"round {step.number:,} did not play a highest score")
+            self.failed_hypotheses.setdefault(
+                "best", f"round {step.number:,} did not play a highest score"
+            )
 
 
-def _parameters(true_theta: Any, settings: Settings) -> Array:
+def _true_parameters(true_theta: Numbers, settings: Settings) -> Array:
     """One row of Fractions for each model."""
     field, vectors = "true_theta", [true_theta]
     if not settings.arms:
