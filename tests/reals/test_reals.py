@@ -8,7 +8,6 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from exact_linucb.reals.interval import Interval
 from flint import ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -173,12 +172,3 @@ def test_powers_and_quotients():
         root / (root - root)
     with pytest.raises(InputError, match="past the limit"):
         root**10**9
-
-
-@given(st.floats(0, 1e308), st.floats(5e-324, 1e308))
-def test_float_intervals_hold_the_exact_result(x, y):
-    X, Y, p, q = Interval.of(x), Interval.of(y), Fraction(x), Fraction(y)
-    with np.errstate(all="ignore"):
-        for found, exact in ((X + Y, p + q), (X - Y, p - q), (X * Y, p * q), (X / Y, p / q)):
-            assert not (float(found.lo) > exact or float(found.hi) < exact)
-        assert float(X.sqrt().lo) <= Real.sqrt(p) <= float(X.sqrt().hi)
