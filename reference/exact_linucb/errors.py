@@ -19,18 +19,24 @@ class InputError(ExactLinUCBError, ValueError):
     ) -> None:
         super().__init__(problem)
         self.problem, self.field, self.line, self.source = problem, field, line, source
+        self.unit: str | None = None  # what `line` counts, if not lines
 
     def at(
-        self, field: str | None = None, line: int | None = None, source: str | None = None
+        self,
+        field: str | None = None,
+        line: int | None = None,
+        source: str | None = None,
+        unit: str | None = None,
     ) -> Self:
         """This error, with the parts of its place that it did not yet know."""
         self.field = self.field or field
         self.line = self.line or line
         self.source = self.source or source
+        self.unit = self.unit or unit
         return self
 
     def __str__(self) -> str:
-        place = [self.source, self.line and f"line {self.line}", self.field]
+        place = [self.source, self.line and f"{self.unit or 'line'} {self.line}", self.field]
         return ": ".join(filter(None, [", ".join(map(str, filter(None, place))), self.problem]))
 
 

@@ -67,7 +67,8 @@ def test_names_stay_text_in_chromium(tmp_path):
 def test_the_page_stays_small_for_a_million_rounds():
     log = random_log("shared", 300)
     report = audit([log[0] | {"alpha": 1}, *log[1:]], diagnose=False)
-    report.profile.add(np.random.default_rng(0).lognormal(size=10**6))
+    ratios = np.random.default_rng(0).lognormal(size=10**6)
+    report.profile.add(np.arange(10**6) + 1, ratios, np.arange(0), None)
     html = report_page(report)
     assert len(html) < 100_000
     assert 256 < len(re.findall("<rect", html)) <= 512

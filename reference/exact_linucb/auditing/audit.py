@@ -58,7 +58,7 @@ def audit(
 
         def jobs() -> Iterator[Job]:
             for segment in basis.prepared(segments()):
-                known = {finding.kind for finding in report.findings}
+                known = report.known_kinds(segment)
                 yield Job(segment, report.room(segment), known, basis.is_by_judge, literal)
 
         judge = tally if executor else partial(tally, filters=Filters())

@@ -1,5 +1,6 @@
 """A finding of the judge's, with the digits that let a reader check it."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
@@ -52,9 +53,14 @@ class Finding:
     place: int | None = None  # in a slate, from 1
     against_own_scores: bool | None = None  # only the port's own scores rule rounding out
     id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    source: str | None = dataclasses.field(default=None, compare=False)  # the file
+    unit: str = dataclasses.field(default="line", compare=False)  # what `line` counts
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        values = asdict(self) | {"unit": None if self.unit == "line" else self.unit}
+        return {name: value for name, value in values.items() if value is not None}
 
     @property
     def subject(self) -> str:
@@ -74,20 +80,21 @@ class Finding:
             why = f"{exact} scores higher" if self.gap else f"it is not eligible; {exact} wins"
             what = f"{chosen}, but {why}"
         gap = f" (gap {self.gap}, allowed {self.allowed})" if self.allowed else ""
-        return f"round {self.round} (line {self.line}): {self.kind}: {what}{gap}"
+        return f"round {self.round} ({self.unit} {self.line}): {self.kind}: {what}{gap}"
 
 
 def describe(segment: Segment, ruling: Ruling, kind: str) -> Finding:
     """The ruling's first finding of this kind."""
     decisions, i = segment.events.decisions, ruling.i
     first = next(x for x in ruling.findings if KIND_OF_RULE[x.rule] == kind)
-    number, line, ids = (
-        decisions.numbers.item(i),
-        decisions.places.lines.item(i),
-        decisions.places.ids,
-    )
-    finding = Finding(
-        number, line, kind, "choice", None, "", "", id=None if ids is None else ids[i]
+    places = decisions.places
+    finding = replace(
+        Finding(decisions.numbers.item(i), places.lines.item(i), kind, "choice", None, "", ""),
+        id=None if places.ids is None else places.ids[i],
+        time=None if places.times is None else places.times.text(i),
+        group=None if places.groups is None else places.groups[i],
+        source=places.origin(i).name,
+        unit=places.origin(i).unit,
     )
     if kind in ("non-finite", "wrong-value"):
         return _of_value(segment, ruling, first, finding)

@@ -8,15 +8,18 @@ import numpy as np
 
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.findings import Finding
+from exact_linucb.auditing.impact import Impact
 from exact_linucb.auditing.notes import ClosestCall, LargeError
 from exact_linucb.auditing.profile import Profile
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.tally import KINDS, Listed, Tally
 from exact_linucb.errors import counted
 from exact_linucb.events.block import Block
+from exact_linucb.events.kinds import Decisions
 from exact_linucb.events.rewards import Rewards
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.selection import Selection, offer_of
+from exact_linucb.reals.arrays import Floats
 from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.version import VERSION
@@ -63,16 +66,33 @@ class Report:
     version: str = VERSION
     profile: Profile = field(default_factory=Profile, compare=False)
     selections: dict[int, Selection] = field(default_factory=dict, compare=False)
+    impact: Impact = field(default_factory=Impact, compare=False)
+    example: Decisions | None = field(default=None, compare=False)  # a pass's last judged round
     large_error: LargeError | None = None
     last_judged: int = 0  # the round
     new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
     _tallies: Counter[str] = field(default_factory=Counter)
+    _last_judged: tuple[Segment, int, Floats] | None = field(default=None, compare=False)
 
     def room(self, segment: Segment) -> int:
-        """How many more findings are listed, besides the first of each kind."""
-        options = segment.events.decisions.options.counts.max(initial=0)
-        is_large = segment.events.dimension > CHEAP_DIMENSION or options > _MANY_OPTIONS
-        return max(0, (_FEW_FINDINGS if is_large else MOST_FINDINGS) - len(self.findings))
+        """How many of a segment's findings may be listed, besides the first of each kind.
+
+        With groups, its rounds may come before those of the findings so far.
+        """
+        most, numbers = _most_findings(segment), segment.events.decisions.numbers
+        if not len(numbers):
+            return 0
+        first = numbers.min()
+        room = max(0, most - sum(finding.round < first for finding in self.findings))
+        if len(self.findings) < most:
+            return room
+        rounds = int(np.count_nonzero(numbers < self.findings[most - 1].round))
+        return min(room, rounds * len(KINDS))
+
+    def known_kinds(self, segment: Segment) -> set[str]:
+        """The kinds that have a finding before any of a segment's rounds."""
+        first = segment.events.decisions.numbers.min(initial=2**62)
+        return {finding.kind for finding in self.findings if finding.round < first}
 
     def add_block(self, block: Block) -> None:
         """Take in what the reader noticed."""
@@ -82,13 +102,11 @@ class Report:
 
     def add(self, segment: Segment, tally: Tally) -> None:
         """Take in the next segment."""
-        room, decisions = self.room(segment), segment.events.decisions
-        for place, listed in enumerate(tally.listed):
-            is_first = all(x.kind != listed.finding.kind for x in self.findings)
-            if is_first or place < room:
-                self.findings.append(listed.finding)
-            if is_first and (selection := _selection(segment, listed)):
-                self.selections[listed.finding.round] = selection
+        decisions = segment.events.decisions
+        if tally.listed:
+            self._add_findings(segment, tally.listed)
+        if tally.last_judged and decisions.numbers[tally.last_judged[0]] > self.last_judged:
+            self._last_judged = segment, *tally.last_judged
         for kind, rounds in tally.kinds.items():
             self.counts[kind] += int(np.count_nonzero(rounds))
         self.rounds += len(decisions)
@@ -96,7 +114,28 @@ class Report:
         self.closest_call = min(filter(None, [self.closest_call, tally.closest]), default=None)
         self.large_error = max(filter(None, [self.large_error, tally.large_error]), default=None)
         self.last_judged = int(decisions.numbers[tally.judged].max(initial=self.last_judged))
-        self.profile.add(tally.ratios)
+        times = decisions.places.times
+        self.profile.add(decisions.numbers, tally.ratios, tally.losses.decisions, times)
+        self.impact.add(decisions, tally.losses)
+
+    def _add_findings(self, segment: Segment, listed: list[Listed]) -> None:
+        merged = sorted([*self.findings, *(x.finding for x in listed)], key=lambda x: x.round)
+        firsts = list({x.kind: x for x in reversed(merged)}.values())
+        most = max(_most_findings(segment), len(self.findings) - len(firsts))
+        self.findings = merged[:most] + [x for x in merged[most:] if x in firsts]
+        for i, finding, estimates in listed:
+            if finding in firsts and (selection := _selection(segment, i, estimates)):
+                self.selections[finding.round] = selection
+        rounds = sorted({x.round for x in firsts} & self.selections.keys())
+        self.selections = {number: self.selections[number] for number in rounds}
+
+    def add_example(self) -> None:
+        """Once the log has ended: a pass has its last judged round to show, worked."""
+        if self._last_judged and not self.findings and (last := _selection(*self._last_judged)):
+            segment, i, _ = self._last_judged
+            self.selections[self.last_judged] = last
+            self.example = segment.events.decisions.take(np.array([i]))
+        self._last_judged = None
 
     def add_rewards(self, rewards: Rewards) -> None:
         """Take in what came of the rewards, once the log has ended."""
@@ -173,6 +212,7 @@ class Report:
             "checked": self.checked,
             "coverage": self.coverage,
             "counts": self.counts,
+            "impact": self.impact.as_json(),
             "findings": [finding.as_json() for finding in self.findings],
             "diagnosis": [entry.as_json() for entry in self.diagnosis],
             "closest_call": closest and closest._asdict() | {"margin": f"{closest.margin:g}"},
@@ -202,11 +242,17 @@ class Report:
         return f"<Report {self}>"
 
 
-def _selection(segment: Segment, listed: Listed) -> Selection | None:
-    """The reference's selection in a finding's round. Rounded sums have no exact values to show."""
+def _most_findings(segment: Segment) -> int:
+    options = segment.events.decisions.options.counts.max(initial=0)
+    is_large = segment.events.dimension > CHEAP_DIMENSION or options > _MANY_OPTIONS
+    return _FEW_FINDINGS if is_large else MOST_FINDINGS
+
+
+def _selection(segment: Segment, i: int, estimates: Floats) -> Selection | None:
+    """The reference's selection in decision i. Rounded sums have no exact values to show."""
     decisions = segment.events.decisions
-    offer = offer_of(decisions.options, listed.i)
-    ((_, models),) = segment.models_at([listed.i])
+    offer = offer_of(decisions.options, i)
+    ((_, models),) = segment.models_at([i])
     ridges = [models[k] for k in offer.models.tolist()]
     if any(isinstance(ridge, ExactRidge) and ridge.sums.is_rounded for ridge in ridges):
         return None
@@ -216,5 +262,5 @@ def _selection(segment: Segment, listed: Listed) -> Selection | None:
         segment.width,
         decisions.arms,
         segment.settings.ties,
-        listed.estimates[:, : len(ridges)],
+        estimates[:, : len(ridges)],
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exact_linucb.auditing.findings import KIND_OF_RULE, Finding, describe
+from exact_linucb.auditing.impact import Losses, losses
 from exact_linucb.auditing.notes import ClosestCall, LargeError, Notes
 from exact_linucb.auditing.proving import Ruling, rulings
 from exact_linucb.auditing.segment import Segment
@@ -52,6 +53,8 @@ class Tally:
     closest: ClosestCall | None
     large_error: LargeError | None
     ratios: Floats
+    losses: Losses
+    last_judged: tuple[int, Floats] | None  # that decision, and the enclosures of its options
 
 
 class Filters:
@@ -111,7 +114,16 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
         notes.closest_call(),
         notes.large_error,
         notes.ratios,
+        losses(decisions, estimates, kinds["wrong-choice"] | kinds["tie-rule"]),
+        _last_judged(segment, notes.judged, estimates),
     )
+
+
+def _last_judged(segment: Segment, judged: Mask, estimates: Floats) -> tuple[int, Floats] | None:
+    if not judged.any():
+        return None
+    i = int(np.where(judged, segment.events.decisions.numbers, 0).argmax())
+    return i, estimates[:, _columns(segment, i)].copy()
 
 
 def _columns(segment: Segment, i: int) -> slice | Indices:
@@ -124,13 +136,14 @@ def _columns(segment: Segment, i: int) -> slice | Indices:
 
 
 def _to_list(job: Job, kinds: dict[str, Mask]) -> list[tuple[int, str]]:
-    """The decisions and kinds whose findings the report is to list, in order."""
-    found = np.argwhere(np.stack([kinds[kind] for kind in FAILING], axis=1))
+    """The decisions and kinds whose findings the report is to list, by round number."""
+    order = np.argsort(job.segment.events.decisions.numbers, kind="stable")
+    found = np.argwhere(np.stack([kinds[kind][order] for kind in FAILING], axis=1))
     pairs = {(i, k) for i, k in found[: job.room].tolist()}
     for k, kind in enumerate(FAILING):
         if kind not in job.known_kinds and kinds[kind].any():
-            pairs.add((int(kinds[kind].argmax()), k))
-    return [(i, FAILING[k]) for i, k in sorted(pairs)]
+            pairs.add((int(kinds[kind][order].argmax()), k))
+    return [(order.item(i), FAILING[k]) for i, k in sorted(pairs)]
 
 
 def _rounds_to_list(
@@ -144,8 +157,9 @@ def _list(
     job: Job, ruling: Ruling, kinds: dict[str, Mask], listed: dict[tuple[int, str], Listed]
 ) -> None:
     """Describe those of a ruling's findings that, so far, are to be listed."""
-    i = ruling.i
-    earlier = {kind: int(np.count_nonzero(kinds[kind][:i])) for kind in FAILING}
+    i, numbers = ruling.i, job.segment.events.decisions.numbers
+    is_earlier = numbers < numbers[i]
+    earlier = {kind: int(np.count_nonzero(kinds[kind] & is_earlier)) for kind in FAILING}
     for kind in FAILING:
         is_first = kind not in job.known_kinds and not earlier[kind]
         if kinds[kind][i] and (is_first or sum(earlier.values()) < job.room):

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from exact_linucb.errors import InputError
 from exact_linucb.events.arms import Arm
+from exact_linucb.events.times import Times
 from exact_linucb.reals.arrays import Array, Column, Exact, Indices, Mask, exact_numbers, stacked
 
 DECIDE, LEARN, SCALE = range(3)
@@ -144,16 +146,39 @@ class Options:
         )
 
 
+@dataclass(frozen=True)
+class Origin:
+    """A file, and what it numbers. A table in memory has no name."""
+
+    name: str | None
+    unit: Literal["line", "row"] = "line"
+
+
 @dataclass
 class Places:
-    """Where each of some rounds came from."""
+    """Where and when each of some rounds was logged."""
 
     lines: Indices
     ids: Array | None = None  # objects: text, or None
+    times: Times | None = None
+    groups: Array | None = None  # objects: text
+    origins: Array | None = None  # objects: an Origin each
+    trained_until: Times | None = None
+    reward_times: Times | None = None  # of the rewards on the rounds' own lines
 
-    def take(self, rounds: Indices) -> "Places":
+    def take(self, rounds: Indices | slice) -> "Places":
         columns = {name: x[rounds] for name, x in vars(self).items() if x is not None}
         return replace(self, **columns)
+
+    def origin(self, i: int) -> Origin:
+        return Origin(None) if self.origins is None else self.origins[i]
+
+    def error(self, problem: str, field: str | None, i: int) -> InputError:
+        """An error in round i, with its file and its line or row."""
+        origin = self.origin(i)
+        return InputError(problem, field, self.lines.item(i)).at(
+            source=origin.name, unit=origin.unit
+        )
 
 
 @dataclass
