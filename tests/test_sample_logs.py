@@ -18,7 +18,7 @@ CSV_FLAGS = ["--algorithm", "disjoint", "--alpha", "0.5"]
         ("mabwiser-wine.csv", CSV_FLAGS, 178),
         ("mabwiser-iris-batched.jsonl", [], 150),
         ("contextualbandits-wine-float32.jsonl", [], 178),
-        ("coba-iris-choices-only.jsonl", ["--ties", "any"], 150),
+        ("coba-iris-choices-only.jsonl", [], 150),
         ("numpy-diabetes.jsonl", [], 150),
     ],
 )
@@ -34,7 +34,6 @@ def test_correct_logs_pass(name, flags, rounds):
     ("name", "first", "kind"),
     [
         ("mabwiser-wine-lambda4.jsonl", 1, "wrong-value"),
-        ("coba-iris-choices-only.jsonl", 2, "tie-rule"),
         ("numpy-diabetes-faulty.jsonl", 1, "wrong-value"),
     ],
 )
@@ -48,6 +47,12 @@ def test_faulty_logs_fail(name, first, kind):
 def test_the_first_wrong_choice_of_the_faulty_port_is_in_round_13():
     findings = audit(LOGS / "numpy-diabetes-faulty.jsonl").findings
     assert next(f.round for f in findings if f.kind == "wrong-choice") == 13
+
+
+def test_the_coba_log_passes_with_a_note_on_the_ties_that_it_breaks_at_random():
+    log = LOGS / "coba-iris-choices-only.jsonl"
+    assert any("against the tie rule" in note for note in audit(log).unchecked)
+    assert not any("against the tie rule" in note for note in audit(log, ties="any").unchecked)
 
 
 def test_a_float32_log_fails_when_read_as_float64():

@@ -109,7 +109,7 @@ PAST_A_LIMIT = {
     "state": lambda: json_lines(
         [
             {"algorithm": "disjoint", "alpha": 1, "arms": list(range(10_000))},
-            {"context": [1] * 1000, "choice": 0},
+            *({"context": [1] * 1000, "choice": arm, "reward": 1} for arm in range(70)),
         ]
     ),
 }

@@ -24,7 +24,7 @@ def test_numpy_values_fractions_and_late_rewards(tmp_path):
     record(context=[Fraction(1, 3)], choice=3, reward=0, predicted={np.int64(3): 1 / 6})
     report = audit(path)
     assert (report.verdict, report.checked) == ("pass", {"choices": 2, "values": 3})
-    assert read_json_lines(path.read_text())[0]["version"] == 1
+    assert read_json_lines(path.read_text())[0]["version"] == 2
 
 
 @pytest.mark.parametrize(

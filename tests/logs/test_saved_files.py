@@ -159,8 +159,8 @@ def test_a_doubtful_table_gets_a_message(read, change, message):
     ("line", "change", "message"),
     [
         (0, {"lam": 2}, "line 1, 'lam'.*did you mean 'lambda'"),
-        (0, {"version": 2}, "line 1, version"),
-        (5, {"score": [1, 2, 3]}, "line 6, 'score'.*did you mean 'scores'"),
+        (0, {"version": 3}, "line 1, version"),
+        (5, {"score": [1, 2, 3]}, "line 6, score.*did you mean 'scores'"),
         (5, {"context": [1]}, "line 6, context: has 1 features"),
         (5, {"context": [1, float("nan")]}, "line 6, context.*not a finite"),
         (5, {"reward": "much"}, "line 6, reward"),
@@ -211,7 +211,7 @@ def test_pandas_as_people_use_it(read):
     assert read(late.to_json(orient="records", lines=True), name="log", **settings).rounds == 2
 
     flat = pandas.DataFrame({0: [1, 1], "choice": [1, 1], "reward": [1, None]})
-    assert audit(flat, features=flat.columns[:1], **settings).rewards == 1
+    assert audit(flat, features=flat.columns[:1], **settings).coverage["updates"] == 1
     assert audit({"context": flat[[0]], "choice": [1, 1], "reward": [1, 1]}, **settings)
 
 

@@ -85,8 +85,8 @@ def test_fast_and_literal_agree_in_every_round(history, width, ties, data):
 
 @pytest.mark.parametrize("width", [{"alpha": 1}, {"delta": 0.1, "m2": 1}])
 def test_literal_uses_neither_the_filter_nor_flint(width, monkeypatch):
-    for name in ("filter.Filter", "exact.ExactRidge", "solver.Solver"):
-        monkeypatch.setattr(f"exact_linucb.ridge.{name}.__init__", None)
+    for name in ("filter.filter.Filter", "ridge.exact.ExactRidge", "ridge.solver.Solver"):
+        monkeypatch.setattr(f"exact_linucb.{name}.__init__", None)
     kind = SharedLinUCB if "alpha" in width else SelfNormalizedLinUCB
     policy = kind(2, **width, literal=True)
     policy.update([1, 0], -1)

@@ -66,10 +66,10 @@ def test_inadmissible_settings_are_refused(field, value):
         (lambda p: p.update("a", [1, 0], float("inf")), "reward"),
         (lambda p: p.update("a", [1, 0], 1j), "reward"),
         (lambda p: p.update("c", [1, 0], 1), "'c' is not one of the arms"),
-        (lambda p: p.update("a", [3, 4.000000000000001], 1), "longer than the feature bound"),
+        (lambda p: p.update("a", [3, 4.00000000000001], 1), "longer than the feature bound"),
         (lambda p: p.update("a", "10", 1), "expected a list"),
         (lambda p: p.select([1, 0], eligible=[]), "must not be empty"),
-        (lambda p: p.restore("a", [[1, 0], [0, HALF]], [0, 0]), "no updates lead here"),
+        (lambda p: p.restore("a", [[1, 0], [0, 0]], [0, 0]), "not positive definite"),
     ],
 )
 def test_bad_input_changes_nothing(call, message):

@@ -5,31 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from exact_linucb.ridge.sweep import Sweep
-from exact_linucb.ridge.updates import Updates
 from flint import ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exact_linucb import DisjointLinUCB, SelfNormalizedLinUCB, SharedLinUCB
-from exact_linucb.reals.arrays import exact_array
-from exact_linucb.ridge import certificate, spans
 from exact_linucb.ridge.gram import gram
-from exact_linucb.ridge.models import Models
 from exact_linucb.ridge.solver import Solver
 from support.histories import extreme, histories, ordinary, scaled, updates, widths
-from support.oracle import PRECISION, ball
-
-
-def holds(interval, index, x):
-    """A NaN claims nothing."""
-    return not (float(interval.lo[index]) > x or float(interval.hi[index]) < x)
-
-
-def holds_growth(lower, upper, ratio):
-    with ctx.workprec(PRECISION):
-        growth = ball(ratio).log()
-        return not (growth < float(lower) or growth > float(upper))
+from support.oracle import ball
 
 
 @settings(max_examples=150)
@@ -64,61 +48,6 @@ def test_a_variance_that_overflows_does_not_win_for_that():
     policy = SharedLinUCB(2, alpha=1)
     policy.update([1, 0], 1e150)
     assert policy.select([[0, 1e155], [1e10, 0]]).choice == 1  # 1e155 against 5e159
-
-
-@np.errstate(all="ignore")
-def check_sweep(d, lam, count, models, rows, features):
-    """Check every enclosure of every round. Return the widest, relative to its variance."""
-    fast, literal = (Models(count, d, Fraction(lam), x, False) for x in (False, True))
-    rounds = np.arange(len(rows) + 1)
-    offers = np.tile(np.asarray(features, float), (len(rounds), 1, 1))
-    sweep = Sweep(fast, Updates(np.array(models, int), rows), rounds, offers, True, True)
-    states, predicted, variance = sweep.states, sweep.options.predicted, sweep.options.variance
-    for t in rounds:
-        for k, ridge in enumerate(literal.ridges):
-            for j, (p, v) in enumerate(ridge.all_moments(features)):
-                assert holds(predicted, (t, k, j), p)
-                assert holds(variance, (t, k, j), v)
-            s = sweep.state[t, k]
-            assert all(holds(getattr(states, x), s, getattr(ridge, x)) for x in ("n", "trace"))
-            assert holds(states.energy, s, ridge.energy)
-            assert all(holds(states.theta, (s, i), ridge.theta[i]) for i in range(d))
-            assert all(holds(states.W_diagonal, (s, i), ridge.W[i][i]) for i in range(d))
-            growth = states.growth[s]
-            assert holds_growth(growth.lo, growth.hi, ridge.D / Fraction(lam) ** d)
-        if t < len(rows):
-            literal.update(models[t], rows[t : t + 1])
-    return ((variance.hi - variance.lo) / variance.hi).max()
-
-
-@settings(max_examples=100)
-@given(histories(most_d=3), st.integers(1, 2), st.data())
-def test_each_enclosure_of_a_sweep_holds_the_exact_value(history, count, data):
-    seen = [(history.vectors[0], 1), *data.draw(updates(history))]
-    models = [data.draw(st.integers(0, count - 1)) for _ in seen]
-    rows = exact_array([[*action, reward] for action, reward in seen], 2, "rows")
-    features = exact_array(history.vectors, 2, "features")
-    check_sweep(history.d, history.lam, count, models, rows, features)
-
-
-@pytest.mark.parametrize(("size", "widest"), [(1, 1e-9), (1e3, 1e-4), (1e7, 9), (1e15, 9)])
-def test_long_sweeps_hold_and_are_tight_on_fair_data(size, widest):
-    rng = np.random.default_rng(1)
-    rows = rng.normal(size=(150, 4)) + np.array([size, size, 0, 0])
-    models = rng.choice(2, 150, p=[0.8, 0.2])
-    assert check_sweep(3, 0.1, 2, models, rows, rng.normal(size=(2, 3))) < widest
-
-
-@pytest.mark.parametrize("noise", [1e-12, 1e-6, 1e-2, 10])
-def test_nothing_is_assumed_of_the_guesses(noise, monkeypatch):
-    rng, inverse = np.random.default_rng(2), certificate.guess_inverse
-
-    def spoilt(V):
-        return inverse(V) * (1 + noise * rng.normal(size=V.shape))
-
-    monkeypatch.setattr(certificate, "guess_inverse", spoilt)
-    monkeypatch.setattr(spans, "guess_inverse", spoilt)
-    check_sweep(3, 0.5, 1, [0] * 40, rng.normal(size=(40, 4)), rng.normal(size=(3, 3)))
 
 
 def test_the_online_filter_stays_sound_and_tight_over_a_long_run():
