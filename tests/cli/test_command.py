@@ -108,7 +108,7 @@ PAST_A_LIMIT = {
     "printed digits": lambda: SHARED.replace("}", ', "decimals": 1e9}') + ROUND,
     "state": lambda: json_lines(
         [
-            {"algorithm": "disjoint", "alpha": 1, "arms": list(range(10_000))},
+            {"algorithm": "disjoint", "alpha": 1, "arms": list(range(70))},
             *({"context": [1] * 1000, "choice": arm, "reward": 1} for arm in range(70)),
         ]
     ),
