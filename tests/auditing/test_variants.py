@@ -1,4 +1,4 @@
-"""Each variant, as a port written from the formulas plays it: no false alarm, and no fault missed."""
+"""Each variant, played by a port written from the formulas: no false alarm, no fault missed."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -235,4 +235,6 @@ def by_filter(log, monkeypatch, **options):
 
 def gist(report):
     """All that must not depend on how a log was judged."""
-    return {name: x for name, x in report.as_json().items() if name not in ("basis", "source", "sha256")}
+    return {
+        name: x for name, x in report.as_json().items() if name not in ("basis", "source", "sha256")
+    }
