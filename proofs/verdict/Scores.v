@@ -182,18 +182,19 @@ Qed.
 
 (** * The lead of one option over another *)
 
-Lemma exact_sums s (m m' : ridge R settings) :
-  Matrix_error (Sums_V s) = 0%py -> Sums_b_error s = 0%py -> holds s m -> holds s m' -> m = m'.
+Lemma exact_sums l unit floor floor' c (m m' : ridge R settings) :
+  holds (Sums_ (Matrix_ l unit 0%py floor) c 0%py) m ->
+  holds (Sums_ (Matrix_ l unit 0%py floor') c 0%py) m' -> m = m'.
 Proof.
-case: m m' => [M c] [M' c'] + + [[V_gt0 [v rows [_ near_M _]]] [b_gt0 [f entries [_ near_c]]]].
-move=> V_exact b_exact [[_ [v' rows' [_ near_M' _]]] [_ [f' entries' [_ near_c']]]]; congr Ridge.
+case: m m' => [M u] [M' u'] [[/= V_gt0 [v /= rows [_ near_M _]]] [b_gt0 [f entries [_ near_c]]]].
+move=> [[_ [v' /= rows' [_ near_M' _]]] [_ [f' /= entries' [_ near_c']]]]; congr Ridge.
   apply: (scalerI (of_neq0 V_gt0)); apply/matrixP => i j.
   have := congr1 (fun l => (nth [::] l i)`_j) rows'; rewrite rows !nth_table => same.
   by move: (near_M i j) (near_M' i j);
-    rewrite V_exact of0 !normr_le0 !subr_eq0 same => /eqP-> /eqP->.
+    rewrite of0 !normr_le0 !subr_eq0 same => /eqP-> /eqP->.
 apply: (scalerI (of_neq0 b_gt0)); apply/colP => i.
 have := congr1 (fun l => l`_i) entries'; rewrite entries !nth_table => same.
-by move: (near_c i) (near_c' i); rewrite b_exact of0 !normr_le0 !subr_eq0 same => /eqP-> /eqP->.
+by move: (near_c i) (near_c' i); rewrite of0 !normr_le0 !subr_eq0 same => /eqP-> /eqP->.
 Qed.
 
 Lemma are_one_model_ok s j k : follows R settings past s ->
@@ -201,8 +202,11 @@ Lemma are_one_model_ok s j k : follows R settings past s ->
 Proof.
 move=> [_ each alike]; rewrite /are_one_model; case: ifP => [/orP[/eqP->|/andP[? ?] _]|_] //.
   exact: alike.
-move=> /and3P[/eqP V_exact /eqP b_exact /eqP same]; have [first _ _] := each j.
-by have [+ _ _] := each k; rewrite /model_at -same; apply: exact_sums.
+have [+ _ _] := each k; have [+ _ _] := each j; rewrite /model_at; cbn [model_of Py.bind].
+case: (Model_sums _) => -[l unit e floor] c b_error.
+case: (Model_sums _) => -[l' unit' e' floor'] c' b_error' /=; rewrite -!negb_and.
+case: ifPn => // /negPn/and4P[/eqP-> /eqP-> /eqP-> /eqP->] first second.
+by case/and3P=> /eqP ? /eqP ? /eqP ?; subst; apply: exact_sums first second.
 Qed.
 
 Lemma item_score options real default j : holds_enclosures options real -> 0 <= j ->

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 from exact_linucb.auditing.basis import Basis
+from exact_linucb.auditing.certificate import open_certificate
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.parallel import in_order
@@ -14,6 +16,7 @@ from exact_linucb.auditing.report import Report
 from exact_linucb.auditing.segment import Segment, Timeline
 from exact_linucb.auditing.tally import Filters, Job, tally
 from exact_linucb.events.block import Block
+from exact_linucb.files import PathLike
 from exact_linucb.logs.log import Log, Reader, open_log
 
 
@@ -21,6 +24,7 @@ def audit(
     log: Any,
     *,
     proved: bool = False,
+    certificate: PathLike | None = None,
     literal: bool = False,
     diagnose: bool = True,
     allow_large_errors: bool = False,
@@ -37,19 +41,23 @@ def audit(
 
     `log` is a path, a binary file, records, a data frame, or arrays by field. `settings` supply or
     override those of the log; `lambda` is spelt `lam`. With `proved`, a log of any length goes
-    wholly through the proved judge. An `executor` shares the work among its `workers` (by default,
+    wholly through the proved judge. A `certificate`, the name of a new folder, implies that.
+    An `executor` shares the work among its `workers` (by default,
     as many as there are cores). `progress` gets the rounds and bytes done. Unless `diagnose` is
     false, a log that fails is replayed under likely faults, to name its own. `allow_large_errors`
     lets a log pass although its errors are large beside the bonus.
     """
     names: dict[str, Any] = {"features": features, "choice": choice, "reward": reward}
-    with open_log(log, "float64", settings, encoding=encoding, **names) as source:
+    with (
+        nullcontext() if certificate is None else open_certificate(certificate) as writer,
+        open_log(log, "float64", settings, encoding=encoding, **names) as source,
+    ):
         report = Report(source.name, source.settings, columns=source.columns)
         report.ignored = list(source.settings.ignored)
         report.new_names = set(source.new_settings)
         report.assumed_features = source.assumed_features
         timeline, evidence = Timeline(source.settings), Evidence(source.settings)
-        basis = Basis(timeline, proved or literal)
+        basis = Basis(timeline, proved or literal or writer is not None)
 
         def segments() -> Iterator[Segment]:
             for block in _blocks(source, executor, workers):
@@ -59,11 +67,14 @@ def audit(
         def jobs() -> Iterator[Job]:
             for segment in basis.prepared(segments()):
                 known = report.known_kinds(segment)
-                yield Job(segment, report.room(segment), known, basis.is_by_judge, literal)
+                room = report.room(segment)
+                yield Job(segment, room, known, basis.is_by_judge, literal, writer is not None)
 
         judge = tally if executor else partial(tally, filters=Filters())
         for job, result in in_order(judge, jobs(), executor, workers):
             report.add(job.segment, result)
+            if writer:
+                writer.add(job.segment, result.certified)
             if diagnose:
                 evidence.add(job.segment, result)
             if progress:
@@ -72,6 +83,8 @@ def audit(
         refuse_if_unclear(report, timeline.lowering.rewards, allow_large_errors)
         report.basis = basis.of_verdict(report.findings)
         report.sha256 = source.stream.sha256.hexdigest() if source.stream else None
+        if writer:
+            writer.finish(report)
     if diagnose and report.findings:
         report.diagnosis = _diagnosis(evidence)
     return report

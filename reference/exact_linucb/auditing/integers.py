@@ -32,7 +32,7 @@ TIES = {"first": judge.FIRST, "last": judge.LAST, "any": judge.ANY}
 
 _DISCOUNT_BITS = 256
 # A floor is a whole number of V's unit, so the unit is made finer than V's least eigenvalue.
-_FINE_UNIT, _FINER_UNIT = 2**32, 2**128
+_FINE_UNIT, FINER_UNIT = 2**32, 2**128
 _PAST_EVERY_FLOAT = Ratio(2**1100, 1)
 
 
@@ -112,9 +112,9 @@ class JudgeModels:
             self.state = kernel.reset(self.settings, self.state, k)
             return
         entries, unit = over_one_denominator(event.V)
-        V = [[_FINER_UNIT * x for x in entries[i * d : (i + 1) * d]] for i in range(d)]
+        V = [[FINER_UNIT * x for x in entries[i * d : (i + 1) * d]] for i in range(d)]
         self.state = kernel.restore(
-            self.settings, self.state, k, V, _FINER_UNIT * unit, vector(event.b)
+            self.settings, self.state, k, V, FINER_UNIT * unit, vector(event.b)
         )
 
 
@@ -122,7 +122,7 @@ def model_of_ridge(ridge: ExactRidge) -> Model:
     """The judge's form of sums that were added up in bulk. That code is tested, not proved."""
     (G, unit), floor, is_rounded = ridge.sums
     if floor * unit < _FINE_UNIT:
-        G, unit = G * _FINER_UNIT, unit * _FINER_UNIT
+        G, unit = G * FINER_UNIT, unit * FINER_UNIT
     V_error = b_error = 0
     if is_rounded:
         largest, energy = max(G.diagonal()[:-1]), G[-1, -1]

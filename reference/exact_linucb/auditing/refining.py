@@ -58,12 +58,12 @@ class Solvers:
 class Hearing:
     """A decision in its state. `real` has its enclosures, under hints of the effort `level`.
 
-    `hints` and `model_hints` are those that the judge was last given.
+    `hints` are those that the judge was last given. `model_hints` are all that its state has
+    taken: for each effort that gave enclosures, by model.
     """
 
     real: Enclosures
     hints: Hints
-    model_hints: dict[int, ModelHint]
 
     def __init__(
         self,
@@ -84,6 +84,7 @@ class Hearing:
         self._solvers = {k: solvers.of(k, kernel.model_of(state, k)) for k in self._options}
         self._with_det = settings.radius is not None or len(decision.options) > decision.eligible
         self.exact_numbers: list[Ratio] = []  # which the scale must hold without rounding
+        self.model_hints: list[dict[int, ModelHint]] = []
         self.refine()
 
     @property
@@ -132,7 +133,8 @@ class Hearing:
             U *= math.lcm(*self._denominators(state, in_order))
         hints = Hints(U, effort.bits // 2, in_order)
         self.real = enclose(self.settings, state, options, hints)
-        self.state, self.hints, self.model_hints = state, hints, model_hints
+        self.state, self.hints = state, hints
+        self.model_hints.append(model_hints)
 
     def _factor(self, model: Model, solver: Solver) -> tuple[list[list[int]], int]:
         """A factor that raises the model's floor, if it has none or may need a much better one."""

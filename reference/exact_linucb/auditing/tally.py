@@ -14,6 +14,7 @@ from exact_linucb.auditing.proving import Ruling, rulings
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.sorting import FAILING, Sorting
 from exact_linucb.auditing.tolerance import tolerances
+from exact_linucb.auditing.transcript import decision_line, hints_line
 from exact_linucb.filter import loop
 from exact_linucb.filter.filter import Filter
 from exact_linucb.policies.widths import float_radius
@@ -26,7 +27,7 @@ class Job(NamedTuple):
     """A segment to judge. So many findings are to be listed, and the first of each new kind.
 
     With `by_judge`, every round goes to the judge. Otherwise only the filter's undecided ones do,
-    and those that are listed.
+    and those that are listed. `to_certify` also asks for each round's lines of a certificate.
     """
 
     segment: Segment
@@ -34,6 +35,7 @@ class Job(NamedTuple):
     known_kinds: Collection[str] = FAILING
     by_judge: bool = False
     literal: bool = False
+    to_certify: bool = False
 
 
 class Listed(NamedTuple):
@@ -55,6 +57,7 @@ class Tally:
     ratios: Floats
     losses: Losses
     last_judged: tuple[int, Floats] | None  # that decision, and the enclosures of its options
+    certified: list[tuple[bytes, bytes]]  # by round: its line of events, and its line of hints
 
 
 class Filters:
@@ -91,10 +94,13 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
 
     # The judge may overrule the filter, which leaves room for other findings: hence the loop.
     listed: dict[tuple[int, str], Listed] = {}
+    certified: list[tuple[bytes, bytes]] = []
     wanted = np.union1d(np.flatnonzero(undecided), _rounds_to_list(job, kinds, listed))
     was_heard = bool(len(wanted))
     while len(wanted):
         for ruling in rulings(segment, wanted, job.literal):
+            if job.to_certify and ruling.i == len(certified):
+                certified.append((decision_line(decisions, ruling), hints_line(ruling)))
             estimates[:, _columns(segment, ruling.i)] = ruling.estimates[: len(estimates)]
             found = {KIND_OF_RULE[finding.rule] for finding in ruling.findings}
             for kind in FAILING:
@@ -116,6 +122,7 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
         notes.ratios,
         losses(decisions, estimates, kinds["wrong-choice"] | kinds["tie-rule"]),
         _last_judged(segment, notes.judged, estimates),
+        certified,
     )
 
 

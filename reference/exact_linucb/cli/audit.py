@@ -55,6 +55,12 @@ def _processes(count: int) -> Iterator["Executor | None"]:
     help="Also write the report as one web page.",
 )
 @click.option("--proved", is_flag=True, help="Put a log of any length through the proved judge.")
+@click.option(
+    "--certificate",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Prove the verdict, and write what lets anyone check it with Python alone.",
+)
 @options.literal
 @options.as_json
 def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: Any) -> None:

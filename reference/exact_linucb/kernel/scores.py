@@ -144,7 +144,9 @@ def are_one_model(state: State, j: int, k: int) -> bool:
         return True
     first = model_of(state, j).sums
     second = model_of(state, k).sums
-    return first.V.error == 0 and first.b_error == 0 and first == second
+    if first.V.error != 0 or second.V.error != 0 or first.b_error != 0 or second.b_error != 0:
+        return False
+    return first.V.rows == second.V.rows and first.V.unit == second.V.unit and first.b == second.b
 
 
 def lead(state: State, options: list[Option], real: Enclosures, j: int, k: int) -> Range:
