@@ -9,8 +9,10 @@ import pytest
 
 from exact_linucb import audit
 from exact_linucb.auditing.faults.catalogue import FAULTS
-from exact_linucb.conformance.check import read_skips, selected
+from exact_linucb.conformance.check import check, read_skips, selected
 from exact_linucb.conformance.protocol import InProcess
+from exact_linucb.conformance.script import Script
+from exact_linucb.conformance.terms import Terms
 from exact_linucb.errors import InputError
 from exact_linucb.render.conformance import junit, outcome_lines
 from support.adapters import (
@@ -52,13 +54,14 @@ def lacking(*needs):
 def test_the_python_example_passes():
     status, result = result_of("--", *PYTHON_PORT)
     unsupported, total = lacking("ties-last")
+    unsupported += sum({"hybrid", "discount"} <= {*case.needs} for case in golden().values())
     assert (status, result["verdict"], result["failed"]) == (0, "pass", 0)
     assert (result["passed"], result["unsupported"]) == (total - unsupported, unsupported)
 
 
 def test_the_javascript_example_passes():
     status, result = result_of("--", program("node"), PORTS / "port.js")
-    unsupported, total = lacking("row-procedure")
+    unsupported, total = lacking("row-procedure", "hybrid", "discount")
     assert (status, result["passed"]) == (0, total - unsupported)
 
 
@@ -67,7 +70,7 @@ def test_the_c_example_passes_the_robust_tier(tmp_path):
     subprocess.run(build, check=True)
     status, result = result_of("--tier", "robust", "--", tmp_path / "port")
     cases = selected(golden().values(), "robust", algorithms=["shared", "self-normalized"])
-    assert (status, result["passed"]) == (0, sum(not case.needs for case in cases))
+    assert (status, result["passed"]) == (0, sum({*case.needs} <= {"weights"} for case in cases))
 
 
 @pytest.mark.parametrize("arithmetic", ["float64", "float32"])
@@ -164,6 +167,15 @@ def test_a_wrong_row_procedure_fails(spoil, case, words):
     outcome = checked(port, case)
     assert outcome.verdict == "fail"
     assert words in "\n".join(outcome_lines(outcome, "case"))
+
+
+def test_a_counterexample_says_what_its_unpaid_decisions_mean():
+    def spoil(request, reply):
+        return reply | {"scores": {"a": 9, "b": 9}} if request.get("context") == [3] else reply
+
+    script = Script("disjoint", 1).choose([2]).play([1], [1, 1]).choose([3])
+    outcome = check(example_port(spoil), [script.case("unpaid", "")], Terms())
+    assert audit(outcome.counterexample, diagnose=False).findings[0].round == 3
 
 
 def test_all_unsupported_is_no_pass(tmp_path):

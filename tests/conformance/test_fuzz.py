@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 
 from exact_linucb import audit
 from exact_linucb.auditing.faults.catalogue import FAULTS
@@ -111,7 +111,7 @@ def test_the_strategies_reach_unlike_ties_cold_ties_and_near_ties():
         *_, second, best = sorted(last_round(case)[0]["scores"])
         return 1e-12 < best - second < 1e-7
 
-    once = settings(phases=["generate"], max_examples=200)
+    once = settings(phases=[Phase.generate], max_examples=200)
     assert find(unlike_ties(), is_unlike, settings=once)
     assert find(cold_ties(), lambda case: len(last_round(case)[1]) > 1, settings=once).strict
     assert find(cases(), is_near, settings=once)

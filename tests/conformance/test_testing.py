@@ -5,7 +5,7 @@ import json
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import rule, run_state_machine_as_test
 
@@ -134,7 +134,7 @@ def test_the_machine_finds_a_fault_in_a_rule_of_the_users():
             self.policy = NumpyPolicy(self.policy.settings)
 
     with pytest.raises(AssertionError, match="wrong-value") as failure:
-        run_state_machine_as_test(Forgetting, settings=settings(phases=["generate"]))
+        run_state_machine_as_test(Forgetting, settings=settings(phases=[Phase.generate]))
     assert not audit(log_in(failure), diagnose=False)
 
 

@@ -43,9 +43,14 @@ CASES = {case["id"]: case for file in FILES.values() for case in file["cases"]}
 
 
 def arguments(step):
-    names = {"choose": ("context", "eligible", "actions")}
-    order = names.get(step["op"], ("choice", "context", "action", "reward"))
-    return [step[name] for name in order if name in step]
+    """Those of `select` or `update`, as docs/testing.md gives them."""
+    if "reward" in step:
+        return [step[x] for x in ("choice", "context", "shared", "action", "reward") if x in step]
+    return [step["actions"]] if "actions" in step else [step.get("context"), step["eligible"]]
+
+
+def by_arm(step, name):
+    return dict(zip(step["eligible"], step[name], strict=True)) if name in step else None
 
 
 def expectations(id):
@@ -78,22 +83,32 @@ def test_every_answer_agrees_with_mpmath_and_sympy(name):
         policy = PrecisePolicy(case["settings"])
         for step in case["steps"]:
             if step["op"] == "update":
-                policy.update(*arguments(step), times=step.get("repeat", 1))
+                policy.update(
+                    *arguments(step), weight=step.get("weight", 1), times=step.get("repeat", 1)
+                )
+            elif step["op"] == "update_many":
+                weights = [update.get("weight", 1) for update in step["updates"]]
+                policy.update_many(
+                    *zip(*map(arguments, step["updates"]), strict=True), weights=weights
+                )
             elif step["op"] == "choose":
                 assert_choice(policy, step)
             else:
                 assert_inverse(policy.invert(step["matrix"]), step["expect"])
-        for arm, model in zip(policy.V, case["final"], strict=True):
-            V, b = policy.V[arm], policy.b[arm]
+        for (V, b, det), model in zip(policy.final(), case["final"], strict=True):
             theta = MP.matrix(list(map(long_ratio, model["theta"])))
             stored = [x for row in model["V"] for x in row] + model["b"] + [model["det"]]
-            for text, right in zip(stored, [*V, *b, policy.det(arm)], strict=True):
+            for text, right in zip(stored, [*V, *b, det], strict=True):
                 assert abs(long_ratio(text) - right) <= EQUAL * max(1, abs(right)), case["id"]
             assert MP.norm(V * theta - b) < EQUAL
 
 
 def assert_choice(policy, step):
-    expect, values = step["expect"], policy.values(*arguments(step))
+    vectors = {name: by_arm(step, name) for name in ("contexts", "shared")}
+    expect, values = (
+        step["expect"],
+        policy.values(*arguments(step), **vectors),
+    )
     for name, column in values.items():
         for stored, right in zip(expect[name], column, strict=True):
             assert_value(stored, right)
@@ -132,6 +147,23 @@ def test_the_figures_of_the_specifications_and_the_hard_cases():
     assert floats(swaps) == [-1, -1, 1]
 
 
+def test_the_variants_agree_with_answers_worked_by_hand():
+    def first(id, name):
+        return [value["exact"] for value in expectations(id)[0][name]]
+
+    # a learns x = 1, z = 2 and reward 3, so V = [[5, 2], [2, 2]] over (z, x) and theta = (1, 1/2).
+    # It is offered (z, x) = (1/2, 1). b is offered (2, -1/2), and knows only beta.
+    assert first("hybrid/one-update", "predicted") == ["1", "2"]
+    assert first("hybrid/one-update", "variance") == ["7/12", "19/12"]
+    # V = 2 I + (1, 2)(1, 2)' and b = (3, 6), with nothing yet to discount: theta = (3/7, 6/7).
+    assert first("discount/shared/first-update", "predicted") == ["6/7", "3/2"]
+    # V = diag(1, 1, 2) and b = (0, 0, 4).
+    assert first("intercept/shared/zero-vector", "predicted") == ["2", "2"]
+    assert first("intercept/shared/zero-vector", "variance") == ["7/4", "19/4"]
+    # Only (1, -1) is learned, with reward 1: theta = (1/3, -1/3).
+    assert first("weights/shared/zero", "predicted") == ["1/6", "-5/6"]
+
+
 def test_the_default_tier_spans_the_inputs():
     default = [case for case in CASES.values() if case["tier"] == "default"]
     settings = [case["settings"] for case in default]
@@ -147,7 +179,7 @@ def test_the_default_tier_spans_the_inputs():
 def test_correct_ports_are_within_the_stored_tolerances(method, arithmetic):
     report = "scores", "predicted", "bonus", "rho", "beta"
     for case in CASES.values():
-        if case["tier"] != "default" or "row-procedure" in case["needs"]:
+        if case["tier"] != "default" or not set(case["needs"]) <= {"ties-last"}:
             continue
         if arithmetic == "float32" and not case["float32"]:
             continue
@@ -219,7 +251,7 @@ def test_every_catalogued_fault_is_caught(name):
         assert any(catchers(fault, report=()))
 
 
-VARIANCE, UPDATE = "dot(a, [dot(w, a) for w in W])", "for i, a_i in enumerate(a):"
+VARIANCE, UPDATE = "dot(a, times(W, a))", "for i, a_i in enumerate(a):"
 
 
 @pytest.mark.parametrize(
@@ -234,12 +266,16 @@ VARIANCE, UPDATE = "dot(a, [dot(w, a) for w in W])", "for i, a_i in enumerate(a)
         ),
         (UPDATE, "for i, a_i in enumerate(a := [round(x, 6) for x in a]):", "shared/all-digits"),
         (UPDATE, "for i, a_i in enumerate(a * (self.V[0][0] < 1000)):", "disjoint/many-updates"),
-        ('s["alpha"]', 'round(s["alpha"], 6)', "disjoint/all-digits"),
-        ('s["alpha"]', 'min(s["alpha"], 100)', "disjoint/large-width"),
-        ('s["alpha"]', 'max(s["alpha"], 0.001)', "disjoint/small-width"),
+        ('= s["alpha"]', '= round(s["alpha"], 6)', "disjoint/all-digits"),
+        ('= s["alpha"]', '= min(s["alpha"], 100)', "disjoint/large-width"),
+        ('= s["alpha"]', '= max(s["alpha"], 0.001)', "disjoint/small-width"),
         ('request["eligible"]', 'request["eligible"][:128]', "disjoint/many-options"),
         ("max(scores))", "max(scores[:128]))", "shared/many-options"),
-        ('request["choice"]', 'request["choice"].lower()', "disjoint/arm-names"),
+        (
+            "[arm].update(x, reward, weight)\n        return",
+            "[arm.lower()].update(x, reward, weight)\n        return",
+            "disjoint/arm-names",
+        ),
         ("if M[i][k])", "if abs(M[i][k]) > 1e-12)", "rows/tiny-pivot"),
     ],
 )

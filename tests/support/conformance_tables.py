@@ -28,6 +28,7 @@ KINDS = {
     ("mabwiser", "hard/large-integer"): "**Bug**: integer features overflow",
     ("mabwiser", "hard/lambda-absorbed"): UNSTABLE,
     ("contextualbandits", "tie-rule"): "Variant: random ties among untrained arms",
+    ("contextualbandits", "wrong-value"): "**Bug**: an untrained arm's bonus omits the intercept",
     ("contextualbandits", "hard/timestamps"): UNSTABLE,
     ("contextualbandits", "hard/unscaled-feature"): UNSTABLE,
     ("contextualbandits", "hard/large-integer"): UNSTABLE,

@@ -28,9 +28,10 @@ static char *read_vector(char *text, double *a) {
     return strchr(text, ']') + 1;
 }
 
-/* Rotate the row (a, reward) into R. */
-static void update(double *a, double reward) {
+/* Rotate the row (a, reward), times the root of its weight, into R. */
+static void update(double *a, double reward, double weight) {
     a[d] = reward;
+    for (int j = 0; j <= d; j++) a[j] *= sqrt(weight);
     for (int i = 0; i < d; i++) {
         double r = hypot(R[i][i], a[i]), c = R[i][i] / r, s = a[i] / r;
         for (int j = i; j <= d; j++) {
@@ -66,7 +67,7 @@ static const char *start(char *line) {
     else alpha = NUMBER("alpha");
     memset(R, 0, sizeof R);
     for (int i = 0; i < d; i++) R[i][i] = sqrt(lambda);
-    return "{\"ok\": true}";
+    return "{\"ok\": true, \"supports\": [\"weights\"]}";
 }
 
 static void choose(char *text) {
@@ -93,7 +94,7 @@ int main(void) {
         } else {
             double a[MOST + 1];
             read_vector(HAS("action"), a);
-            update(a, NUMBER("reward"));
+            update(a, NUMBER("reward"), HAS("weight") ? NUMBER("weight") : 1);
             puts("{\"ok\": true}");
         }
         fflush(stdout);

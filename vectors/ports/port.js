@@ -1,4 +1,5 @@
 // LinUCB in JavaScript. It keeps the inverse W, by the Sherman-Morrison formula.
+// It has the extensions that suit that form. port.py has the others.
 //
 //   exact-linucb check -- node port.js
 
@@ -6,21 +7,24 @@ const dot = (x, y) => x.reduce((sum, xi, i) => sum + xi * y[i], 0);
 const times = (M, x) => M.map((row) => dot(row, x));
 
 class Ridge {
-  constructor({ dimension, lambda }) {
-    this.b = Array(dimension).fill(0);
+  constructor({ dimension, lambda, intercept }) {
+    this.constant = intercept ? [1] : [];
+    this.b = Array(dimension + this.constant.length).fill(0);
     this.W = this.b.map((_, i) => this.b.map((_, j) => (i === j ? 1 / lambda : 0)));
     this.growth = 0; // ln(D / D_0)
   }
 
-  update(a, reward) {
+  update(features, reward, weight) {
+    const a = [...features, ...this.constant];
     const u = times(this.W, a);
-    const variance = dot(a, u);
-    this.W = this.W.map((row, i) => row.map((w, j) => w - (u[i] * u[j]) / (1 + variance)));
-    this.b = this.b.map((bi, i) => bi + a[i] * reward);
-    this.growth += Math.log1p(variance);
+    const gain = weight * dot(a, u);
+    this.W = this.W.map((row, i) => row.map((w, j) => w - (weight * u[i] * u[j]) / (1 + gain)));
+    this.b = this.b.map((bi, i) => bi + weight * a[i] * reward);
+    this.growth += Math.log1p(gain);
   }
 
-  score(a, s) {
+  score(features, s) {
+    const a = [...features, ...this.constant];
     let width = s.alpha;
     if (s.algorithm === "self-normalized") {
       const root = Math.sqrt(2 * Math.log(1 / s.delta) + this.growth);
@@ -43,22 +47,27 @@ const answers = {
     settings = request;
     shared = new Ridge(request);
     models = new Map((request.arms ?? []).map((arm) => [arm, new Ridge(request)]));
-    return { ok: true, supports: ["ties-last"] };
+    return { ok: true, supports: ["ties-last", "contexts", "weights", "intercept", "bulk"] };
   },
 
-  choose({ context, eligible, actions }) {
+  choose({ context, contexts, eligible, actions }) {
     if (actions) {
       const scores = actions.map((a) => shared.score(a, settings));
       return { choice: best(scores), scores };
     }
-    const scores = eligible.map((arm) => models.get(arm).score(context, settings));
+    const scores = eligible.map((arm, i) => models.get(arm).score(context ?? contexts[i], settings));
     const byArm = Object.fromEntries(eligible.map((arm, i) => [arm, scores[i]]));
     return { choice: eligible[best(scores)], scores: byArm };
   },
 
-  update({ context, choice, action, reward }) {
-    if (action) shared.update(action, reward);
-    else models.get(choice).update(context, reward);
+  update({ context, choice, action, reward, weight = 1 }) {
+    if (action) shared.update(action, reward, weight);
+    else models.get(choice).update(context, reward, weight);
+    return { ok: true };
+  },
+
+  update_many({ updates }) {
+    updates.forEach(answers.update);
     return { ok: true };
   },
 };

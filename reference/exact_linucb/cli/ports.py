@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 algorithms = click.option(
     "--algorithm",
     "algorithms",
-    type=click.Choice(["disjoint", "self-normalized", "shared"], case_sensitive=False),
+    type=click.Choice(["disjoint", "hybrid", "self-normalized", "shared"], case_sensitive=False),
     multiple=True,
     help="Only this algorithm. May be repeated.",
 )
@@ -50,6 +50,9 @@ port = options.together(
     click.option("--delta", metavar="NUMBER", help="So is its delta."),
     click.option("--m2", metavar="NUMBER", help="So is its m2."),
     click.option("--noise", metavar="NUMBER", help="So is its noise."),
+    click.option("--shared-dimension", metavar="N", help="So is its number of shared features."),
+    click.option("--discount", metavar="NUMBER", help="It always discounts, by this."),
+    click.option("--intercept", is_flag=True, help="It always has an intercept."),
     click.option(
         "--timeout",
         type=click.FloatRange(0, 86_400, min_open=True),

@@ -62,7 +62,7 @@ class PolicyAdapter:
         if step.shared is None:
             return self.policy.select(None, step.eligible, contexts=contexts)
         shared = dict(zip(step.eligible, step.shared, strict=True))
-        return self.policy.select(contexts, shared, step.eligible)
+        return self.policy.select(contexts=contexts, shared=shared, eligible=step.eligible)
 
     def _update(self, step: Update) -> None:
         if step.weight is None:

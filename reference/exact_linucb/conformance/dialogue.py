@@ -34,7 +34,13 @@ from exact_linucb.conformance.protocol import (
 )
 from exact_linucb.conformance.row_procedure import fault_in_inverse
 from exact_linucb.conformance.terms import Terms
-from exact_linucb.conformance.transcript import Exchange, Log, decision_line, transcript_of
+from exact_linucb.conformance.transcript import (
+    Exchange,
+    Log,
+    decision_line,
+    self_contained,
+    transcript_of,
+)
 from exact_linucb.errors import InputError
 
 Status = Literal["passed", "failed", "unsupported", "broken", "skipped", "unrun"]
@@ -62,7 +68,7 @@ class Trial:
     @property
     def reproducer(self) -> Log:
         """The log up to its first finding. The audit fails it."""
-        return self.log[: self.finding.line] if self.finding else []
+        return self_contained(self.log[: self.finding.line]) if self.finding else []
 
 
 class Dialogue:

@@ -8,7 +8,6 @@ from typing import cast
 import msgspec
 
 from exact_linucb.conformance.case import (
-    BASE_ALGORITHMS,
     Algorithm,
     Arm,
     Case,
@@ -25,7 +24,7 @@ from exact_linucb.conformance.case import (
 from exact_linucb.conformance.golden.names import each_arm_in_turn
 from exact_linucb.conformance.golden.seeded import World
 from exact_linucb.conformance.script import Script, parameters_of, vectors_of
-from exact_linucb.conformance.terms import Fixed, Terms, fixed_script
+from exact_linucb.conformance.terms import ALGORITHMS, Fixed, Terms, fixed_script
 
 # How many times smaller lambda may become, beside the features, than in the case as written.
 _FLOAT64_HEADROOM, _FLOAT32_HEADROOM = 10**4, 1
@@ -38,7 +37,7 @@ _MOST_AIMED_DIMENSION = 64  # near ties are aimed exactly, which is slow in more
 
 def fitted(cases: Iterable[Case], terms: Terms) -> list[Case]:
     """The cases that can be given the fixed settings, and seeded ones that use every feature."""
-    algorithms = terms.algorithms or BASE_ALGORITHMS
+    algorithms = terms.algorithms or ALGORITHMS
     headroom = _FLOAT32_HEADROOM if terms.is_float32 else _FLOAT64_HEADROOM
     wanted = (case for case in cases if case.settings["algorithm"] in algorithms)
     adapted = (_fitted_case(case, terms.fixed, headroom) for case in wanted)
@@ -79,8 +78,6 @@ def _fitted_case(case: Case, fixed: Fixed, headroom: int) -> Case | None:
     scale = feature_scale(value_of(full.settings["lambda"]) / value_of(old["lambda"]), headroom)
     if "intercept" in full.settings and (scale < 1 or old["lambda"] * headroom < 1 / 4):
         return None  # the intercept's 1 cannot be scaled down with the other features
-    if "discount" in fixed and old.get("discount_lambda"):
-        return None
 
     # Near ties are aimed anew, in the case's own dimensions. Features that are 0 change no score.
     shape = ("dimension", "shared_dimension", "arms")

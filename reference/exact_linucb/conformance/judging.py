@@ -1,5 +1,6 @@
 """The verdict on the log of a case. The audit gives it; a case adds its own rules for ties."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from exact_linucb.auditing.audit import audit
@@ -7,7 +8,7 @@ from exact_linucb.auditing.findings import Finding
 from exact_linucb.auditing.report import Report
 from exact_linucb.conformance.case import Message, value_of
 from exact_linucb.conformance.protocol import REPORTED
-from exact_linucb.conformance.transcript import Log, choices_alone
+from exact_linucb.conformance.transcript import Log, choices_alone, without_repeats
 from exact_linucb.errors import InputError
 
 _WHY_EXACT = "\nRounding cannot explain a choice in this case, so its log says `exact`."
@@ -40,6 +41,16 @@ def _is_judged(line: Message) -> bool:
 
 def verdict_on(log: Log, strict: bool) -> Verdict:
     """Audit the log. An InputError names a line whose reply the audit cannot read."""
+    # A choice changes no state, so the same answer again needs no judging. A failure is shown
+    # with all its repeats, since they may be its cause.
+    if len(shorter := without_repeats(log)) < len(log):
+        with suppress(InputError):
+            if not (verdict := _verdict_on_every_line(shorter, strict)).finding:
+                return Verdict(log, verdict.values)
+    return _verdict_on_every_line(log, strict)
+
+
+def _verdict_on_every_line(log: Log, strict: bool) -> Verdict:
     is_exact = log[0]["arithmetic"] == "exact"
     if is_exact:
         log = _with_decimals_as_text(log)

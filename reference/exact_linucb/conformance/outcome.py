@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, get_args
 
-from exact_linucb.conformance.case import Message
+from exact_linucb.conformance.case import Message, Variant, variants_in
 from exact_linucb.conformance.dialogue import Status, Trial
 from exact_linucb.conformance.transcript import Log
 from exact_linucb.version import VERSION
@@ -59,6 +59,17 @@ class Outcome:
         return len(statuses) - statuses.count("unsupported") < _LEAST_SHARE_TAKEN * len(statuses)
 
     @property
+    def variants_at_fault(self) -> list[Variant]:
+        """The variants that every failed case uses, and that some case passes without."""
+        statuses: tuple[Status, ...] = ("failed", "passed")
+        failed, passed = (
+            [set(variants_in(x.case.settings, x.case.steps)) for x in self.having(status)]
+            for status in statuses
+        )
+        common = set.intersection(*failed) if failed else set()
+        return sorted(name for name in common if any(name not in used for used in passed))
+
+    @property
     def values(self) -> int:
         """How many reported values were judged."""
         return sum(trial.values for trial in self.trials)
@@ -81,6 +92,9 @@ class Outcome:
         if not self.smallest or not self.evidence:
             return []
         judged = [trial for trial in self.evidence if trial.status in ("passed", "failed")]
+        plain = [x for x in judged if not variants_in(x.case.settings, x.case.steps)]
+        if any(trial.finding for trial in plain):  # then the fault is not in a variant
+            judged = plain
         logs = [x.log for x in judged if 0 < len(x.log) <= _DIAGNOSED_LINES or x is self.smallest]
         return list(diagnose_logs(logs))
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict, Unpack, cast
+from typing import TypedDict, Unpack, cast, get_args
 
 from exact_linucb import limits
-from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Arm, Case, Extension, Message
+from exact_linucb.conformance.case import Algorithm, Arm, Case, Extension, Message
 from exact_linucb.conformance.protocol import EXACT_PLACES
 from exact_linucb.conformance.script import Number, Parameters, Script
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.logs.settings import Settings
 from exact_linucb.reals.reading import rational, whole_number
 
-ALGORITHMS = BASE_ALGORITHMS
+ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 
 
 class Fixed(TypedDict, total=False):
@@ -110,6 +110,8 @@ def named_algorithms(algorithms: str | Sequence[str] | None) -> tuple[Algorithm,
 def fixed_script(algorithm: Algorithm, dimension: int, given: Parameters, fixed: Fixed) -> Script:
     """A script with these settings, except for those that the port has fixed."""
     others = cast(Parameters, {name: x for name, x in fixed.items() if name != "dimension"})
+    if "discount" in fixed:
+        others |= {"discount_models": "all", "discount_lambda": False}
     return Script(algorithm, fixed.get("dimension", dimension), **(given | others))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from exact_linucb.conformance.case import (
@@ -107,6 +108,19 @@ def _pays_for(line: Message, seen: Observation) -> bool:
     x = contexts.get(str(seen.choice)) if isinstance(contexts, dict) else line["context"]
     z = shared.get(str(seen.choice)) if isinstance(shared, dict) else None
     return (line["choice"], x, z) == (seen.choice, seen.context, seen.shared)
+
+
+def self_contained(log: Log) -> Log:
+    """The log with a setting for its unpaid decisions, if an audit might ask what they mean."""
+    decisions = [line for line in log[1:] if "choice" in line and "forced" not in line]
+    if {"reward" in line for line in decisions} == {True, False}:
+        return [log[0] | {"missing_reward": "skip"}, *log[1:]]
+    return log
+
+
+def without_repeats(log: Log) -> Log:
+    """The log without each unpaid decision that is the very same as the line before it."""
+    return [log[0], *(line for last, line in pairwise(log) if line != last or "reward" in line)]
 
 
 def choices_alone(log: Log) -> Log:

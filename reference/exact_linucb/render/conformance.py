@@ -35,6 +35,8 @@ def _headline(outcome: Outcome, noun: str) -> str:
 def outcome_lines(outcome: Outcome, noun: str, in_python: bool = False) -> Iterator[str]:
     """`noun` is what a trial is called: a case or an example. Python has no flags or replies."""
     yield _headline(outcome, noun)
+    if variants := outcome.variants_at_fault:
+        yield from ("", f"Every failure uses {' and '.join(f'`{name}`' for name in variants)}.")
     if outcome.diagnosis:
         yield from ("", "Diagnosis")
         text = "\n".join(map(str, outcome.diagnosis))

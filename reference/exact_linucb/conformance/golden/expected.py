@@ -5,27 +5,28 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
-from typing import Any
+from typing import get_args
 
 import msgspec
 import numpy as np
 
 from exact_linucb.auditing.allowances import tolerance_of
-from exact_linucb.auditing.tolerance import FORMATS, Tolerance
+from exact_linucb.auditing.tolerance import Tolerance
 from exact_linucb.conformance.case import (
     Allowed,
     Case,
     Choose,
     Expected,
+    FloatFormat,
     Inverse,
     Invert,
     Model,
     Step,
     Value,
     settings_of,
-    value_of,
+    values_of,
 )
-from exact_linucb.conformance.reference import learn, select
+from exact_linucb.conformance.reference import fresh_policy, learn, select
 from exact_linucb.errors import InputError, SingularMatrixError
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.matrices import gauss_jordan
@@ -41,7 +42,7 @@ DIGITS = 50
 def with_answers(case: Case) -> Case:
     """The case with `expect` and `final` worked out anew."""
     settings = settings_of(case.settings)
-    policy = settings.policy(literal=True)
+    policy = fresh_policy(case.settings, literal=True)
     steps: list[Step] = []
     for step in case.steps:
         if isinstance(step, Choose):
@@ -57,8 +58,9 @@ def with_answers(case: Case) -> Case:
 
 
 def inverse_of(step: Invert) -> Inverse:
+    """What the row procedure gives for the step's matrix."""
     try:
-        W, D = gauss_jordan([[value_of(x) for x in row] for row in step.matrix])
+        W, D = gauss_jordan([values_of(row) for row in step.matrix])
     except SingularMatrixError:
         return Inverse(failure=True)
     return Inverse([[_value(x) for x in row] for row in W], _value(D))
@@ -82,10 +84,10 @@ def _model(ridge: Ridge) -> Model:
 def _expected(settings: Settings, selection: Selection, strict: bool) -> Expected:
     scores = [selection.score(option) for option in selection.options]
     rho, beta = selection.rho, selection.beta
-    allowed: dict[Any, Allowed] = {}
-    for name in FORMATS:
+    allowed: dict[FloatFormat, Allowed] = {}
+    for name in get_args(FloatFormat):
         with suppress(InputError):  # the settings may be out of this format's range
-            in_floats = replace(settings, arithmetic=name)  # type: ignore[arg-type]
+            in_floats = replace(settings, arithmetic=name)
             allowed[name] = _allowed(tolerance_of(in_floats, selection), selection, strict)
     return Expected(
         choice=selection.choice,
@@ -101,6 +103,7 @@ def _expected(settings: Settings, selection: Selection, strict: bool) -> Expecte
 
 
 def _allowed(tolerance: Tolerance, selection: Selection, strict: bool) -> Allowed:
+    """The allowed errors, and the choices that errors of that size could put first."""
     errors = dict(zip(selection.options, _rounded_up(tolerance.scores), strict=True))
     reach = max(selection.score(j) - errors[j] for j in selection.options)
     near = [selection.name(j) for j in selection.options if selection.score(j) + errors[j] >= reach]
@@ -113,7 +116,7 @@ def _allowed(tolerance: Tolerance, selection: Selection, strict: bool) -> Allowe
 
 
 def _rounded_up(allowances: Floats) -> list[float]:
-    """To two digits."""
+    """Each allowance, rounded up to two digits."""
     finite = np.fmin(allowances, 1e308)
     divide = Context(prec=2, rounding=ROUND_CEILING).divide
     return [float(divide(*Fraction(x).as_integer_ratio())) for x in finite.tolist()]

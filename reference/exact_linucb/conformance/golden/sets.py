@@ -14,6 +14,7 @@ from exact_linucb.conformance.golden import (
     scales,
     seeded,
     ties,
+    variants,
 )
 from exact_linucb.conformance.script import Script
 from exact_linucb.lesson import script as lesson
@@ -24,7 +25,7 @@ from exact_linucb.logs.steps import Step, textbook_updates
 
 def golden() -> Iterator[Case]:
     yield from _lesson()
-    for theme in (basics, ties, radius, hard, memory, names, scales):
+    for theme in (basics, ties, radius, hard, memory, names, scales, variants):
         yield from theme.cases()
     yield from seeded.cases(0, "sweep")
 
