@@ -28,10 +28,12 @@ KINDS = {
     ("mabwiser", "hard/large-integer"): "**Bug**: integer features overflow",
     ("mabwiser", "hard/lambda-absorbed"): UNSTABLE,
     ("contextualbandits", "tie-rule"): "Variant: random ties among untrained arms",
-    ("contextualbandits", "wrong-value"): "**Bug**: an untrained arm's bonus omits the intercept",
+    ("contextualbandits", "wrong-value"): "Variant: random ties among untrained arms",
+    ("contextualbandits", "intercept/disjoint/untrained"): (
+        "**Bug**: an untrained arm's bonus omits the intercept"
+    ),
     ("contextualbandits", "hard/timestamps"): UNSTABLE,
     ("contextualbandits", "hard/unscaled-feature"): UNSTABLE,
-    ("contextualbandits", "hard/large-integer"): UNSTABLE,
     ("river", "tie-rule"): "Variant: random ties",
     ("river", "wrong-choice"): "Variant: the noise variance is under the root",
     ("coba", "tie-rule"): "Variant: random ties",
@@ -77,8 +79,10 @@ def library_rows(name, options):
     if not wrong:
         yield [*head, "", ""]
     for trial in wrong if "filter" in options or not wrong else [outcome.smallest]:
-        key = trial.case.id if "filter" in options else trial.finding.kind
-        yield [*head, KINDS.get((name, key), "Not classified"), reproducer(trial)]
+        kind = KINDS.get((name, trial.case.id))
+        if not kind and "filter" not in options:
+            kind = KINDS.get((name, trial.finding.kind))
+        yield [*head, kind or "Not classified", reproducer(trial)]
         head = [""] * len(head)
 
 
