@@ -84,7 +84,9 @@ def check_selection(selection, port, line):
     scores = {option: port.values(line, option)[3] for option in options}
     assert selection.slate(len(options)) == port.slate(scores, len(options))
     for option in options:
-        assert (selection.predicted[option], selection.variance[option]) == port.moments(line, option)
+        assert (selection.predicted[option], selection.variance[option]) == port.moments(
+            line, option
+        )
         lower, upper = selection.scores[option].enclosure
         assert not (scores[option] < lower or scores[option] > upper)
         assert abs(scores[option] - ball(f"{selection.scores[option]:.30f}")) < 1e-30

@@ -37,7 +37,9 @@ class HarshWorld(World):
     """`exact` has the port's balls for some rounds: by option, its values, and then rho if any."""
 
     def __init__(self, kind, features, rewards="ordinary", seed=0, every=1, **settings):
-        super().__init__(kind, VariantPort(first_line(kind, dimension=3, **settings), Balls()), seed)
+        super().__init__(
+            kind, VariantPort(first_line(kind, dimension=3, **settings), Balls()), seed
+        )
         self.features, self.rewards, self.every = FEATURES[features], REWARDS[rewards], every
         self.t, self.exact = 0, {}
 

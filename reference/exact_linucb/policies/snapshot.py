@@ -96,6 +96,8 @@ def encode(policy: LinUCB) -> str:
     values = {name: getattr(policy, name) for name in (*PARAMETERS[policy.algorithm], "L")}
     values |= {name: getattr(policy.variant, name) for name in VARIANT_SETTINGS}
     values["discount"] = None if values["discount"] == 1 else values["discount"]
+    if values["discount_models"] == "all":  # msgspec omits only the very object that is the default
+        del values["discount_models"]
     values |= {name: fraction_text(x) for name, x in values.items() if isinstance(x, Fraction)}
     values |= {"algorithm": policy.algorithm, "dimension": policy.dimension, "ties": policy.ties}
 
