@@ -141,7 +141,7 @@ def test_a_correct_float32_port_gets_its_pass(mean, alpha):
     ("fault", "kind"), [("argmax in float16", "wrong-choice"), ("loses one", "wrong-value")]
 )
 def test_a_faulty_float32_port_fails(fault, kind):
-    assert audit(float32_log(fault, 0.5, 1500), diagnose=False).findings[0].kind == kind
+    assert audit(float32_log(fault, 0.5, 1500, alpha=3), diagnose=False).findings[0].kind == kind
 
 
 @pytest.mark.parametrize("alpha", [1, 0])

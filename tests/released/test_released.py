@@ -5,6 +5,7 @@ Do not make them again with later code.
 
 import hashlib
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -17,12 +18,17 @@ REPORTS, POLICIES = (
     read_json_lines((Path(__file__).parent / name).read_text("utf-8"))
     for name in ("reports.jsonl", "policies.jsonl")
 )
-# All of a finding but `allowed`: the tolerance is a policy, and may be tightened.
-FACTS = ("round", "line", "kind", "field", "option", "logged", "exact", "gap", "scores")
+# Not `allowed`: the tolerance is a policy, and may be tightened.
+FACTS = ("round", "line", "kind", "field", "option", "logged", "gap")
 
 
-def facts(findings):
-    return [[finding.get(name) for name in FACTS] for finding in findings]
+def facts(finding):
+    return [finding.get(name) for name in FACTS]
+
+
+def rounds_to(longer, shorter):
+    """The release gave 17 digits only in the first finding of each kind."""
+    return Decimal(longer).quantize(Decimal(shorter)) == Decimal(shorter)
 
 
 @pytest.mark.parametrize("is_long", [False, True], ids=["judge", "filter"])
@@ -39,8 +45,14 @@ def test_a_sample_log_gets_the_released_report(stored, is_long, monkeypatch):
         assert (new["verdict"], new["counts"]["rounding"]) == ("pass", old["counts"]["tie-rule"])
         return
     assert (new["verdict"], new["counts"]) == (old["verdict"], old["counts"])
-    listed = facts(new["findings"])
-    assert [finding for finding in facts(old["findings"]) if finding not in listed] == []
+    listed = list(map(facts, new["findings"]))
+    for theirs in old["findings"]:
+        ours = new["findings"][listed.index(facts(theirs))]
+        if theirs["kind"] == "wrong-value":
+            assert rounds_to(ours["exact"], theirs["exact"])
+        else:
+            assert ours["exact"] == theirs["exact"]
+            assert all(rounds_to(ours["scores"][x], text) for x, text in theirs["scores"].items())
     digest = hashlib.sha256(json.dumps(listed, sort_keys=True).encode()).hexdigest()
     assert (len(listed), digest) == (old["listed"], old["findings_sha256"])
 
