@@ -203,3 +203,13 @@ def test_a_round_of_a_log_with_features_by_arm_a_discount_a_new_arm_and_a_slate(
     # a has V = 3 and b = 1 after the discount, and c has V = 2 and b = 1.
     assert scores(log, round=3) == ["1 + sqrt(3)", "1 + sqrt(2)"]
     assert "plays arm 'c' instead. Its slate goes on with arm 'a'." in flat(explain(log, round=3))
+
+
+def test_after_many_discounts_the_matrices_are_left_out_and_the_scores_stay(tmp_path):
+    settings = {"algorithm": "shared", "alpha": 1, "discount": 0.9}
+    round = {"actions": [[1, 0]], "choice": 0, "reward": 1}
+    (log := tmp_path / "log.jsonl").write_text(json_lines([settings, *[round] * 300]))
+    # b tends to 1/(1 - 0.9) and V to one more, so the score tends to 10/11 + sqrt(1/11).
+    text = flat(explain(log, round=300))
+    assert "very long fractions, and are left out" in text
+    assert "score = predicted + bonus ~ 1.210602" in text

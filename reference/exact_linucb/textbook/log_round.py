@@ -1,5 +1,6 @@
 """One round of a log, worked from the state that the rounds before it lead to."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -16,7 +17,7 @@ from exact_linucb.logs.steps import Step
 from exact_linucb.policies.core import LinUCB
 from exact_linucb.reals.reading import Number, whole_number
 from exact_linucb.ridge.models import Models
-from exact_linucb.textbook.scoring import scoring
+from exact_linucb.textbook.scoring import is_costly, scoring
 from exact_linucb.textbook.solution import Solution, WorkedRound
 from exact_linucb.textbook.working import StateHistory
 
@@ -31,14 +32,15 @@ def work_log(
         step, models = _play_until(policy, block, number)
     selection, lowering = step.selection, policy.lowering
     settings = replace(log.settings, arms=lowering.arms.names if lowering.arms else None)
-    steps = scoring(selection, settings, step.choices)
+    steps = scoring(selection, settings, step.choices, rounds=number)
 
     played = list(map(selection.name, step.choices))
     arms: dict[int, Arm | None] = {0: None}
     if settings.algorithm == "disjoint":
         positions = {*(option.position for option in steps.options), *step.choices}
         arms = {lowering.models.item(k): selection.name(k) for k in sorted(positions)}
-    history = StateHistory(policy, models, arms, roots={}, given={})
+    costly = is_costly(settings, models.d, number)
+    history = StateHistory(policy, models, arms, roots={}, given={}, costly=costly)
     before = history.states
     update = history.update(step, played if settings.arms else [None] * len(played))
     worked = WorkedRound(number, before, steps, played, update, _logged(step), step.forced)
@@ -54,6 +56,11 @@ def _policy_before(log: Log, number: int) -> tuple[LinUCB, Block]:
     for block in chain([first], blocks):
         if policy.lowering.rounds + len(block) >= number:
             return policy, block
+        if log.settings.discount:
+            # Playing keeps the policy's enclosures up to date. Starting them afresh would need the
+            # exact sums, which grow with every discount.
+            deque(play_blocks(policy, [block]), maxlen=0)
+            continue
         events = policy.lowering.events(block)
         policy.follow([])  # a hybrid model widens here if the block has added an arm
         replay_all(events, policy.models)

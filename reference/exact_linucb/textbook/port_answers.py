@@ -97,7 +97,8 @@ def _scores(port: Port, round: WorkedRound) -> PortAnswers:
     arms, options = port.settings.arms, round.scoring.options
     groups: dict[object, list[OptionSteps]] = defaultdict(list)
     for option in options:
-        groups[tuple(option.features if arms else ()), option.width.value].append(option)
+        alpha = () if port.has_radius else option.width.value.enclosure
+        groups[tuple(option.features if arms else ()), alpha].append(option)
     scores = {}
     for group in groups.values():
         if not port.has_radius:

@@ -20,6 +20,7 @@ from exact_linucb.ridge.state import CHEAP_DIMENSION, Ridge
 
 MOST_SHOWN = 6
 _CLOSED_DIMENSION = 16  # past this, closed forms are not worth working out
+_CHEAP_BITS = 20_000  # of a determinant
 _SHORT = 10**9
 
 
@@ -85,10 +86,23 @@ def is_short(x: Fraction) -> bool:
     return abs(x.numerator) < _SHORT and x.denominator < _SHORT
 
 
-def quantity(x: Real, d: int = 1) -> Quantity:
+def is_costly(settings: Settings, d: int, rounds: int) -> bool:
+    """Whether a log's exact state takes long: it is large, or discounts have made it long."""
+    if d > CHEAP_DIMENSION:
+        return True
+    if not settings.discount:
+        return False
+    discounts = rounds // settings.batch if isinstance(settings.batch, int) else rounds
+    bits = Fraction(settings.parameters()["discount"]).denominator.bit_length() - 1
+    return d * discounts * bits > _CHEAP_BITS
+
+
+def quantity(x: Real, d: int = 1, costly: bool = False) -> Quantity:
     """A value that comes of a state of dimension d."""
-    short = d <= _CLOSED_DIMENSION and all(is_short(y) for term in x.terms for y in term[:3])
-    return Quantity(x, x.terms if short else None, d > CHEAP_DIMENSION)
+    if costly or d > _CLOSED_DIMENSION:
+        return Quantity(x, None, costly)
+    short = all(is_short(y) for term in x.terms for y in term[:3])
+    return Quantity(x, x.terms if short else None)
 
 
 def scoring(
@@ -98,17 +112,20 @@ def scoring(
     most: int = MOST_SHOWN,
     roots: Mapping[str, Real] | None = None,
     names: Sequence[str] | None = None,
+    rounds: int | None = None,
 ) -> Scoring:
     """Work the winner, the runner-up, the positions in `show`, and others up to `most` in all.
 
     `roots` has an irrational alpha or m2, which the selection does not know: the scores are then
     made here, from its predictions and variances. `names` are those of actions that have them.
+    `rounds` is how many came before, if that is more than the chosen model's updates.
     """
     offered, roots = selection.options, roots or {}
+    d, ridge = len(selection.vector(offered[0])), selection.ridge(selection.index)
+    costly = is_costly(settings, d, ridge.n if rounds is None else rounds)
     radius = None
     if isinstance(rule := selection.width_rule, Radius):
-        ridge = selection.ridge(offered[0])
-        radius = radius_steps(rule, ridge, roots.get("m2"), selection.rho, selection.ln_det)
+        radius = radius_steps(rule, ridge, roots.get("m2"), selection.rho, selection.ln_det, costly)
 
     def width(option: int) -> Real:
         return radius.width if radius else roots.get("alpha", selection.score(option).width)
@@ -133,19 +150,18 @@ def scoring(
     def steps(option: int) -> OptionSteps:
         own, features = selection.score(option), selection.vector(option)
         variance = Real(lambda: [Term(own.variance)], _squared(own.root.enclosure))
-        d = len(features)
         return OptionSteps(
             position=option,
             name=name(option),
             model=selection.offer.models.item(offered.index(option)),
             features=features,
             updates=selection.ridge(option).n,
-            predicted=quantity(own.mean, d),
-            variance=quantity(variance, d),
-            width=quantity(width(option), d if radius and not radius.clamped else 1),
-            bonus=quantity(bonus(option), d),
+            predicted=quantity(own.mean, d, costly),
+            variance=quantity(variance, d, costly),
+            width=radius.rho if radius and not radius.clamped else quantity(width(option)),
+            bonus=quantity(bonus(option), d, costly),
             offset=own.offset,
-            score=quantity(score(option), d),
+            score=quantity(score(option), d, costly),
         )
 
     best = highest(offered)
@@ -178,6 +194,7 @@ def radius_steps(
     m2: Real | None = None,
     rho: Real | None = None,
     ln_det: Enclosure = UNKNOWN,
+    costly: bool = False,
 ) -> RadiusSteps:
     """The radius of a state, with `m2` in place of the radius's own if it is given.
 
@@ -194,5 +211,5 @@ def radius_steps(
     ln_D0 = float(Real(lambda: [_ln(D0)]))
     least, most = outward(ln_D0, ln_D0)
     growth = Real(lambda: [_ln(ridge.D / D0)], outward(ln_det[0] - most, ln_det[1] - least))
-    parts = quantity(growth, d), quantity(rho, d), quantity(beta, 1 if clamped else d)
-    return RadiusSteps(*parts, clamped)
+    beta_steps = quantity(beta) if clamped else quantity(beta, d, costly)
+    return RadiusSteps(quantity(growth, d, costly), quantity(rho, d, costly), beta_steps, clamped)

@@ -29,7 +29,8 @@ class Origin(NamedTuple):
 class State(Model):
     """One model at one moment: that of an arm, or with `arm` None the only one.
 
-    `given` has the keys by which a problem states it, if it does.
+    `given` has the keys by which a problem states it, if it does. One that is `costly` is too
+    large or too long to be solved and shown.
     """
 
     def __init__(
@@ -40,17 +41,19 @@ class State(Model):
         arm: Arm | None,
         origin: Origin | None = None,
         given: Sequence[str] = (),
+        costly: bool = False,
     ) -> None:
         super().__init__(ridge)
         self._width, self._lam, self._m2 = policy.width, policy.lam, roots.get("m2")
+        self.dimension, self.costly = policy.models.d, costly
         self.arm, self.origin, self.given = arm, origin, given
 
     @cached_property
     def fresh(self) -> bool:
         """Whether it has had no update, and is V = lambda I and b = 0."""
-        if self.given or self.updates:
+        if self.given or self.updates or self.costly:
             return False
-        return initial(len(self.b), self._lam) == (self.V, self.b)
+        return initial(self.dimension, self._lam) == (self.V, self.b)
 
     @cached_property
     def elimination(self) -> Elimination:

@@ -33,11 +33,12 @@ class StateHistory:
         arms: Mapping[int, Arm | None],
         roots: Mapping[str, Real],
         given: Mapping[int, Sequence[str]],
+        costly: bool = False,
     ) -> None:
         """`arms` has the models to follow, each with its arm. `models` is theirs to change."""
         self._policy, self._models, self._roots = policy, models, roots
         self.states = {
-            k: State(models[k], policy, roots, arm, given=given.get(k, ()))
+            k: State(models[k], policy, roots, arm, given=given.get(k, ()), costly=costly)
             for k, arm in arms.items()
         }
 
@@ -64,7 +65,12 @@ class StateHistory:
                     continue  # it has nothing to forget
                 origin = Origin(before, event)
                 self.states[k] = State(
-                    self._models[k], self._policy, self._roots, before.arm, origin
+                    self._models[k],
+                    self._policy,
+                    self._roots,
+                    before.arm,
+                    origin,
+                    costly=before.costly,
                 )
                 changed.append(self.states[k])
         return changed

@@ -13,7 +13,6 @@ from exact_linucb.render.worked.formulas import (
     constant,
     sides,
 )
-from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.marking import Marking
 from exact_linucb.textbook.questions import Choice
@@ -43,13 +42,13 @@ def _json(x: object, places: int) -> Any:
 
 
 def _state(state: State, places: int) -> Json:
-    d, names = len(state.b), ["arm", "updates"]
-    if d <= CHEAP_DIMENSION:
+    names = ["arm", "updates"]
+    if not state.costly:
         names += ["V", "b", "D", "theta"]
-    if d <= MOST_INVERTED:
-        names.append("W")
-    if d <= MOST_ENTRIES:
-        names.append("elimination")
+        if state.dimension <= MOST_INVERTED:
+            names.append("W")
+        if state.dimension <= MOST_ENTRIES:
+            names.append("elimination")
     return {name: _json(getattr(state, name), places) for name in names}
 
 

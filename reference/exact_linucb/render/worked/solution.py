@@ -102,7 +102,7 @@ def _variant_words(settings: Settings) -> Iterator[Piece]:
 
 def _dimension(solution: Solution) -> int:
     """That of the models."""
-    return len(next(iter(solution.start.values())).b)
+    return next(iter(solution.start.values())).dimension
 
 
 def matrix_blocks(steps: Elimination, title: object, places: int) -> Iterator[Block]:
@@ -209,12 +209,14 @@ class Narrator:
         steps, states = round.scoring, round.states
         yield Heading(2, [f"Round {round.number:,}"])
         working = {}
-        if self._d > CHEAP_DIMENSION:
-            yield paragraph(f"The matrices have {self._d:,} rows, and are left out.")
+        costly = any(state.costly for state in states.values())
+        if costly:
+            size = f"{self._d:,} rows" if self._d > CHEAP_DIMENSION else "very long fractions"
+            yield paragraph(f"The matrices have {size}, and are left out.")
         else:
             for k in sorted({option.model for option in steps.options}):
                 yield from self._solve(states[k])
-        if self._d <= MOST_ENTRIES:
+        if self._d <= MOST_ENTRIES and not costly:
             working = {x.position: self._working(x, states[x.model]) for x in steps.options}
         yield Heading(3, ["Scores"])
         yield from scoring_blocks(steps, self._places, working)

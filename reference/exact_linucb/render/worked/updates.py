@@ -10,7 +10,6 @@ from exact_linucb.reals.arrays import fractions
 from exact_linucb.render.worked.document import Block, Equations, Math, Piece, paragraph
 from exact_linucb.render.worked.formulas import MOST_ENTRIES, matrix, number, stated, symbol, vector
 from exact_linucb.render.worked.scores import called, if_exact
-from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.textbook.solution import Payment, State, Update
 
 _MOST_CHANGES = 100  # a batch of a log may hold many more
@@ -48,7 +47,7 @@ def update_blocks(update: Update, by_arm: bool, places: int) -> Iterator[Block]:
         yield paragraph(*paid(payment, by_arm, places), ".")
     if not update.changed:
         yield paragraph("The update waits for the rest of its batch.")
-    if len(update.payments[0].action) > CHEAP_DIMENSION:
+    if any(state.costly for state in update.after.values()):
         return
     if len(update.changed) > _MOST_CHANGES:
         yield paragraph(f"Not shown: {counted(len(update.changed), 'change')} to the models.")
