@@ -100,6 +100,16 @@ def test_a_bad_roster_writes_nothing(names, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("id,email\n1,a@x\n", "has no column `name`"), ("id,name\n1,Ada\n2,\n", "'2,' has no name")],
+)
+def test_a_table_without_names_is_not_taken_for_a_list_of_them(text, cause, tmp_path):
+    (tmp_path / "names.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        class_exercises(tmp_path / "names.csv", tmp_path / "out")
+
+
 def test_a_name_stays_within_the_folder(tmp_path):
     class_exercises(["../up", "nul"], tmp_path / "out")
     assert {x.name for x in (tmp_path / "out/handouts").iterdir()} == {"up.toml", "nul_.toml"}

@@ -14,6 +14,7 @@ _LONGEST_FILE_NAME = 60  # in characters, of up to four bytes each
 _WHOLE_NAME = ("name", "student", "student name", "full name", "names", "students")
 _FIRST_NAME = ("first name", "firstname", "given name", "first")
 _LAST_NAME = ("last name", "lastname", "surname", "family name", "last")
+_OTHER_TITLES = {"id", "email", "e-mail", "username", "login", "student id", "number"}
 _HEADER_WITHIN = 5  # lines; a title may stand above it
 # Windows has no files of these names.
 _RESERVED = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
@@ -22,13 +23,17 @@ _RESERVED = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 def read_roster(path: PathLike, encoding: str | None) -> list[str]:
     """The names in a file: one a line, or a table's column `name`, or `first` and `last name`."""
     text = read_text(path, limits.PROBLEM_BYTES, encoding or "utf-8").removeprefix("\ufeff")
-    lines = [line for line in text.splitlines() if line.strip(" \t,;")]
+    lines = [line for line in text.splitlines(keepends=True) if _is_filled(line)]
     try:
         return checked_names(_names(lines))
     except csv.Error as error:
         raise InputError(f"not a table: {error}", source=str(path)) from None
     except InputError as error:
         raise error.at(source=str(path)) from None
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip(" \t,;\r\n")) and not line.startswith("```")
 
 
 def _names(lines: list[str]) -> list[str]:
@@ -39,7 +44,12 @@ def _names(lines: list[str]) -> list[str]:
             continue
         if len(header) == 1:  # then a comma is part of a name, as in "Doe, Jane"
             return [separator.join(row) for row in rows]
-        return [" ".join(row[i].strip() for i in columns if i < len(row)) for row in rows]
+        names = [" ".join(row[i] for i in columns if i < len(row)).strip() for row in rows]
+        if "" in names:
+            raise InputError(f"the row {quoted(separator.join(rows[names.index('')]))} has no name")
+        return names
+    if lines and _OTHER_TITLES & {*re.split(r"\s*[,;\t]\s*", lines[0].strip().lower())}:
+        raise InputError("this table has no column `name`, or `first name` and `last name`")
     return [line.strip().strip('"') for line in lines]
 
 
@@ -61,6 +71,8 @@ def checked_names(names: Iterable[str]) -> list[str]:
             raise InputError(f"a name must be text, not {quoted(given)}", "roster")
         name = unicodedata.normalize("NFC", " ".join(given.split()))
         limits.check("the length of a name", len(name), _LONGEST_NAME)
+        if any(unicodedata.category(c) == "Cc" for c in name):
+            raise InputError(f"the name {quoted(name)} has a control character", "roster")
         if not (stem := file_stem(name)):
             raise InputError(f"the name {quoted(given)} has no letter or digit", "roster")
         if stem in by_file_name:
