@@ -10,7 +10,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from exact_linucb import InputError, audit, testing
 from exact_linucb.auditing.faults.catalogue import FAULTS
 from exact_linucb.conformance.check import cases_for
-from exact_linucb.conformance.fitting import feature_scale
+from exact_linucb.conformance.fitting import feature_scale, fitted
 from exact_linucb.conformance.fuzz import fuzz
 from exact_linucb.conformance.terms import Terms
 from exact_linucb.render.conformance import outcome_lines
@@ -95,6 +95,19 @@ def test_every_feature_of_a_long_vector_is_used():
 
     declared = {"algorithm": "shared", "dimension": 70}
     assert checked(policy_port(DropsOne), "drawn/shared/1", **declared).verdict == "fail"
+
+
+def test_a_dimension_too_large_for_hybrid_leaves_out_only_that():
+    hybrid = [case for case in golden().values() if case.id == "hybrid/one-update"]
+    assert Terms.read(None, dimension=600).fixed == {"dimension": 600}
+    assert fitted(hybrid, Terms(algorithms=("hybrid",), fixed={"dimension": 600})) == []
+    with pytest.raises(InputError, match="limit"):
+        Terms.read("hybrid", dimension=600)
+
+
+def test_a_small_lambda_and_an_intercept_that_are_both_fixed_keep_their_cases():
+    terms = Terms.read("shared", lam=0.1, intercept=True, arithmetic="float32")
+    assert len(fitted([golden()["basics/shared/root"]], terms)) == 1 + 6
 
 
 def test_the_testing_tools_take_the_settings():

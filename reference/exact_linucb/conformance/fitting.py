@@ -24,7 +24,13 @@ from exact_linucb.conformance.case import (
 from exact_linucb.conformance.golden.names import each_arm_in_turn
 from exact_linucb.conformance.golden.seeded import World
 from exact_linucb.conformance.script import Script, parameters_of, vectors_of
-from exact_linucb.conformance.terms import ALGORITHMS, Fixed, Terms, fixed_script
+from exact_linucb.conformance.terms import (
+    ALGORITHMS,
+    Fixed,
+    Terms,
+    fixed_script,
+    script_within_limits,
+)
 
 # How many times smaller lambda may become, beside the features, than in the case as written.
 _FLOAT64_HEADROOM, _FLOAT32_HEADROOM = 10**4, 1
@@ -64,7 +70,9 @@ def _fitted_case(case: Case, fixed: Fixed, headroom: int) -> Case | None:
     """The case with the fixed settings, or None if it does not fit or would lose its point."""
     old, algorithm = case.settings, case.settings["algorithm"]
     given = parameters_of(old)
-    full = fixed_script(algorithm, old["dimension"], given, fixed)
+    full = script_within_limits(algorithm, old["dimension"], given, fixed)
+    if full is None:
+        return None
     if full.settings == old:
         return case
     if (
@@ -76,8 +84,10 @@ def _fitted_case(case: Case, fixed: Fixed, headroom: int) -> Case | None:
     ):
         return None
     scale = feature_scale(value_of(full.settings["lambda"]) / value_of(old["lambda"]), headroom)
-    if "intercept" in full.settings and (scale < 1 or old["lambda"] * headroom < 1 / 4):
-        return None  # the intercept's 1 cannot be scaled down with the other features
+    # An intercept cannot be scaled to suit a small lambda. Only a port that fixes both gets both.
+    is_lambda_small = full.settings["lambda"] * headroom < 1 / 4
+    if is_lambda_small and "intercept" in full.settings and not {"intercept", "lam"} <= set(fixed):
+        return None
 
     # Near ties are aimed anew, in the case's own dimensions. Features that are 0 change no score.
     shape = ("dimension", "shared_dimension", "arms")
@@ -170,7 +180,9 @@ def _drawn_cases(algorithm: Algorithm, fixed: Fixed, headroom: int) -> Iterator[
         id = f"fitted/drawn/{algorithm}/{number}"
         world = World(id, options=len(fixed.get("arms", "abc")))
         given = world.parameters()
-        script = fixed_script(algorithm, number, given, fixed)
+        script = script_within_limits(algorithm, number, given, fixed)
+        if script is None:
+            continue
         ratio = value_of(script.settings["lambda"]) / value_of(given["lam"])
         sizes: Sequence[Fraction] = [feature_scale(ratio, headroom)] * script.length
         world.begin(script, sizes)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import isqrt
 from typing import Unpack
 
-from hypothesis import assume
+from hypothesis import assume, reject
 from hypothesis import strategies as st
 
 from exact_linucb.conformance import moves
@@ -14,7 +14,7 @@ from exact_linucb.conformance.golden.names import LOOKALIKE_NAMES
 from exact_linucb.conformance.golden.seeded import unevenly_scaled
 from exact_linucb.conformance.moves import NONZERO, REWARDS, Scope, among, some_arms
 from exact_linucb.conformance.script import Parameters, Script, parameters_of, unit_vector
-from exact_linucb.conformance.terms import Fixed, Terms, fixed_script
+from exact_linucb.conformance.terms import Fixed, Terms, fixed_script, script_within_limits
 
 _ARMS: list[Sequence[Arm]] = ["ab", "abc", "ba", "dbca", *LOOKALIKE_NAMES.values()]
 _MOST_SCALED_LENGTH = 16
@@ -42,7 +42,10 @@ def scripts(draw: st.DrawFn, scope: Scope) -> Script:
     if "discount" in scope.variants and "discount" not in scope.fixed and algorithm != "hybrid":
         given |= draw(_discounts(may_include_lambda=algorithm != "self-normalized"))
     dimension = draw(st.sampled_from([1, 2, 2, 3, 4, 6]))
-    return fixed_script(algorithm, dimension, given, scope.fixed)
+    script = script_within_limits(algorithm, dimension, given, scope.fixed)
+    if script is None:
+        reject()
+    return script
 
 
 @st.composite

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypedDict, Unpack, cast, get_args
 
 from exact_linucb import limits
-from exact_linucb.conformance.case import Algorithm, Arm, Case, Extension, Message
+from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Arm, Case, Extension, Message
 from exact_linucb.conformance.protocol import EXACT_PLACES
 from exact_linucb.conformance.script import Number, Parameters, Script
 from exact_linucb.errors import InputError, quoted
@@ -115,6 +115,16 @@ def fixed_script(algorithm: Algorithm, dimension: int, given: Parameters, fixed:
     return Script(algorithm, fixed.get("dimension", dimension), **(given | others))
 
 
+def script_within_limits(
+    algorithm: Algorithm, dimension: int, given: Parameters, fixed: Fixed
+) -> Script | None:
+    """None if so many arms of the fixed dimension are past the limit on a policy's size."""
+    try:
+        return fixed_script(algorithm, dimension, given, fixed)
+    except InputError:
+        return None
+
+
 def _checked(given: Mapping[str, object], named: Sequence[Algorithm]) -> Fixed:
     """Refuse a value that no policy takes, and a setting that the named algorithms lack."""
     fixed = cast(Fixed, {name: x for name, x in given.items() if x is not False})
@@ -138,7 +148,8 @@ def _checked(given: Mapping[str, object], named: Sequence[Algorithm]) -> Fixed:
         raise InputError("must be true or false", "intercept")
 
     used: set[str] = set()
-    for algorithm in named or ALGORITHMS if fixed else ():
+    unnamed = ALGORITHMS if "shared_dimension" in fixed else BASE_ALGORITHMS
+    for algorithm in named or unnamed:
         used.update(fixed_script(algorithm, 1, {}, fixed).settings)
     for name in map(_written, fixed):
         if name not in used:

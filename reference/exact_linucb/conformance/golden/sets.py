@@ -22,8 +22,11 @@ from exact_linucb.logs.log import Log, open_log
 from exact_linucb.logs.running import play
 from exact_linucb.logs.steps import Step, textbook_updates
 
+_TEXTBOOK_SETTINGS = ("arms", "alpha", "lam", "delta", "m2", "noise", "ties")
+
 
 def golden() -> Iterator[Case]:
+    """Every golden case, without its answers."""
     yield from _lesson()
     for theme in (basics, ties, radius, hard, memory, names, scales, variants):
         yield from theme.cases()
@@ -49,8 +52,9 @@ def from_scenario(scenario: Log) -> Case:
 def _script_of(scenario: Log) -> Script:
     """Its rounds, as `run` plays them. A late reward is an update where it arrives."""
     settings = scenario.settings
-    given = {name: value for name, value in vars(settings).items() if value is not None}
-    script = Script(**given)
+    parameters = {name: getattr(settings, name) for name in _TEXTBOOK_SETTINGS}
+    given = {name: value for name, value in parameters.items() if value is not None}
+    script = Script(settings.algorithm, settings.dimension or 1, **given)
     for event in play(scenario):
         updates = textbook_updates(event, settings, "a case made of a scenario")
         if isinstance(event, Step):
