@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
 
 import click
 
@@ -74,7 +73,7 @@ def export(folder: str, examples: bool, as_json: bool) -> None:
 @options.reading
 @options.as_json
 def generate(
-    folder: str, seed: int | None, scenario: str | None, as_json: bool, **settings: Any
+    folder: str, seed: int | None, scenario: str | None, as_json: bool, **settings: object
 ) -> None:
     """Work out vectors with the literal kernel: by default, the golden ones."""
     from exact_linucb.conformance.golden import seeded, sets

@@ -5,6 +5,7 @@ The format is stored by users, so it spells out its own words and borrows none f
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 import msgspec
@@ -60,7 +61,12 @@ CaseSettings = TypedDict(
 
 def value_of(x: Input | Fraction) -> Fraction:
     """The number that an input stands for. A float stands for the decimal that it prints as."""
-    return rational(repr(float(x)) if isinstance(x, float) else x)
+    return _decimal_of(x) if isinstance(x, float) else rational(x)
+
+
+@lru_cache(maxsize=4096)  # a case has the same few numbers many times
+def _decimal_of(x: float) -> Fraction:
+    return rational(repr(float(x)))
 
 
 def values_of(vector: Iterable[Input | Fraction] | None) -> list[Fraction]:

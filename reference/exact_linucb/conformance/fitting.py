@@ -98,7 +98,8 @@ def _fitted_case(case: Case, fixed: Fixed, headroom: int) -> Case | None:
         return [as_input(value_of(x) * scale) for x in vector]
 
     small.steps = [_converted(step, scaled, scaled, lambda arm: arm) for step in case.steps]
-    _straddle_last_choice(small, headroom)
+    if small.settings != old:
+        _straddle_last_choice(small, headroom)
 
     places = _spread(len(small.arms), len(full.arms))
     arms = {arm: full.arms[place] for arm, place in zip(small.arms, places, strict=True)}
