@@ -178,6 +178,15 @@ def test_a_counterexample_says_what_its_unpaid_decisions_mean():
     assert audit(outcome.counterexample, diagnose=False).findings[0].round == 3
 
 
+def test_an_error_in_the_diagnosis_leaves_the_verdict(monkeypatch):
+    monkeypatch.setattr(
+        "exact_linucb.auditing.diagnosis.diagnose.diagnose_logs", lambda logs: 1 / 0
+    )
+    port = example_port(lambda request, reply: reply | {"choice": "b"})
+    result = checked(port, "hand-derivation").as_json()
+    assert (result["verdict"], result["diagnosis"][0]["kind"]) == ("fail", "none")
+
+
 def test_all_unsupported_is_no_pass(tmp_path):
     port = edited_port(tmp_path, 'request["ties"] == "last"', "True")
     status, result = result_of("--junit", tmp_path / "out.xml", "--", *port)

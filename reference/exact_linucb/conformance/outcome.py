@@ -3,15 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
+from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.conformance.case import Message, Variant, variants_in
 from exact_linucb.conformance.dialogue import Status, Trial
 from exact_linucb.conformance.transcript import Log
+from exact_linucb.errors import quoted
 from exact_linucb.version import VERSION
-
-if TYPE_CHECKING:
-    from exact_linucb.auditing.diagnosis.explanation import Explanation
 
 _DIAGNOSED_LINES = 40  # longer logs cost more, and seldom tell faults apart
 _LEAST_SHARE_TAKEN = 1 / 4
@@ -85,7 +84,7 @@ class Outcome:
         return self.smallest.reproducer if self.smallest else None
 
     @cached_property
-    def diagnosis(self) -> list["Explanation"]:
+    def diagnosis(self) -> list[Explanation]:
         """From the failures, and from the passes, which rule faults out."""
         from exact_linucb.auditing.diagnosis.diagnose import diagnose_logs
 
@@ -96,7 +95,10 @@ class Outcome:
         if any(trial.finding for trial in plain):  # then the fault is not in a variant
             judged = plain
         logs = [x.log for x in judged if 0 < len(x.log) <= _DIAGNOSED_LINES or x is self.smallest]
-        return list(diagnose_logs(logs))
+        try:
+            return diagnose_logs(logs)
+        except Exception as error:  # the verdict stands whatever becomes of the diagnosis
+            return [Explanation("none", None, f"None is named: the search raised {quoted(error)}.")]
 
     def as_json(self) -> Message:
         return {
