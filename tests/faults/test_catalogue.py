@@ -72,9 +72,9 @@ def test_a_fault_gives_the_score_that_its_cause_implies(name, settings, updates,
 
 
 def test_names_are_unique_and_each_fault_has_a_cause_and_a_fix():
-    assert len(FAULTS) == sum(map(len, GROUPS.values())) >= 30
-    assert len({fault.cause for fault in FAULTS.values()}) == len(FAULTS)
-    for name, fault in FAULTS.items():
-        assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name)
+    faults = [fault for group in GROUPS.values() for fault in group]
+    assert len({x.name for x in faults}) == len({x.cause for x in faults}) == len(faults) >= 30
+    for fault in faults:
+        assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", fault.name)
         assert fault.cause.endswith(".")
         assert fault.fix.endswith(".")

@@ -7,25 +7,33 @@ import sys
 import pytest
 
 from exact_linucb import audit
-from exact_linucb.auditing import evidence
-from exact_linucb.auditing.audit import segments
-from exact_linucb.auditing.diagnosis import search
-from exact_linucb.auditing.tally import tally
+from exact_linucb.auditing.diagnosis import evidence, search
+from exact_linucb.auditing.segment import Timeline
+from exact_linucb.auditing.tally import Job, tally
+from exact_linucb.logs import stream
 from exact_linucb.logs.log import open_log
 from faults.plain import diagnosis, plain_log
 from support.files import LOGS, command, json_lines
 
 
-@pytest.fixture(params=["every update is kept", "there are gaps"])
-def room(request, monkeypatch):
-    """With little room, 5,000 rounds are treated as millions are."""
-    if request.param == "there are gaps":
-        monkeypatch.setattr(evidence, "MOST_NUMBERS", 2**13 + 2**9)
+@pytest.fixture(params=["all is kept", "only a part is kept"])
+def saved(request, monkeypatch, tmp_path):
+    """With small chunks and little room, 5,000 rounds are treated as millions are."""
+    if request.param == "only a part is kept":
+        monkeypatch.setattr(stream, "CHUNK", 2**16)
+        monkeypatch.setattr(evidence, "ROOM_BEFORE_FAILURE", 2**14)
+        monkeypatch.setattr(evidence, "ROOM", 2**17)
+
+    def save(log):
+        (tmp_path / "log.jsonl").write_text(json_lines(log))
+        return tmp_path / "log.jsonl"
+
+    return save
 
 
 @pytest.mark.parametrize(("bug", "name"), [("no root", "root-missing"), ("frozen", "never-learns")])
-def test_a_long_log_is_sampled_and_says_so(room, bug, name):
-    (entry,) = diagnosis(plain_log("shared", bug, rounds=5000))
+def test_a_long_log_is_sampled_and_says_so(saved, bug, name):
+    (entry,) = diagnosis(saved(plain_log("shared", bug, rounds=5000)))
     assert (entry.name, entry.rounds, entry.since) == (name, 5000, None)
     assert 250 < entry.replayed < 2000
     assert f"a sample of {entry.replayed:,} of the 5,000 judged rounds" in str(entry)
@@ -41,8 +49,8 @@ def test_a_long_log_is_sampled_and_says_so(room, bug, name):
         (["tanh"], None, None, None),
     ],
 )
-def test_a_port_that_changes_late(room, bugs, used, name, since):
-    (entry,) = diagnosis(plain_log("shared", *bugs, used=used, rounds=5000, start=4700))
+def test_a_port_that_changes_late(saved, bugs, used, name, since):
+    (entry,) = diagnosis(saved(plain_log("shared", *bugs, used=used, rounds=5000, start=4700)))
     assert (entry.name, entry.since) == (name, since)
     if name:
         assert f"This begins at round {since:,}" in entry.cause
@@ -50,11 +58,11 @@ def test_a_port_that_changes_late(room, bugs, used, name, since):
         assert "Pass" not in entry.fix
 
 
-def test_a_fault_that_was_always_there_but_shows_late(room):
+def test_a_fault_that_was_always_there_but_shows_late(saved):
     log = plain_log("disjoint", rounds=5000)
     for line in log[4700::20]:  # the port plays its best arm even when that is not eligible
         line["eligible"] = [arm for arm in log[0]["arms"] if arm != line["choice"]]
-    (entry,) = diagnosis(log)
+    (entry,) = diagnosis(saved(log))
     assert (entry.name, entry.since) == ("eligibility-ignored", None)
 
 
@@ -68,20 +76,22 @@ def test_a_fault_that_gives_way_to_another_is_only_a_lead():
     assert "until round 151" in entry.notes[0]
 
 
-def test_the_evidence_stays_small(monkeypatch):
-    monkeypatch.setattr(evidence, "MOST_NUMBERS", 2**14)
-    log = plain_log("shared", "no root", rounds=500)
-    with open_log([log[0], *log[1:] * 40], "float64") as source:
-        kept = evidence.Evidence(source.settings)
-        for segment in segments(source.settings, source.blocks(), literal=False):
-            kept.add(segment, tally(segment))
-    assert kept.counts["rounds"] == 20_000
-    assert sum(len(x.marks) for part in kept.stretches for x in part.excerpts) < 2000
-    assert sum(part.learned for part in kept.stretches) < 8000
+@pytest.mark.parametrize(("bugs", "most_kept"), [((), 400), (("no root",), 1500)])
+def test_the_evidence_stays_small(monkeypatch, tmp_path, bugs, most_kept):
+    monkeypatch.setattr(stream, "CHUNK", 2**16)
+    monkeypatch.setattr(evidence, "ROOM_BEFORE_FAILURE", 2**14)
+    monkeypatch.setattr(evidence, "ROOM", 2**16)
+    (tmp_path / "log.jsonl").write_text(json_lines(plain_log("shared", *bugs, rounds=3000)))
+    with open_log(tmp_path / "log.jsonl", "float64") as source:
+        kept, timeline = evidence.Evidence(source.settings), Timeline(source.settings)
+        for segment in map(timeline.segment, source.blocks()):
+            kept.add(segment, tally(Job(timeline.add_history(segment))))
+    assert kept.counts["judged"] == 3000
+    assert sum(len(x.judged) for x in kept.kept) < most_kept
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(search, "_WORK", 2**20)
+    monkeypatch.setattr(search, "MOST_WORK", 2**20)
     (entry,) = diagnosis(plain_log("shared", "reward squared"))
     assert entry.kind == "none"
     assert "limit of work" in str(entry)
@@ -121,4 +131,4 @@ def test_only_a_log_that_fails_loads_the_catalogue(log, loads):
     code = "import sys, exact_linucb.auditing.audit as m; m.audit(sys.argv[1]); print(*sys.modules)"
     words = [sys.executable, "-c", code, LOGS / f"{log}.jsonl"]
     modules = subprocess.run(words, capture_output=True, text=True, check=True).stdout
-    assert ("auditing.faults" in modules, "auditing.diagnosis" in modules) == (loads, loads)
+    assert ("auditing.faults" in modules, "numba" in modules) == (loads, False)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from exact_linucb.auditing.faults.catalogue import FAULTS, GROUPS
+from exact_linucb.auditing.faults.catalogue import GROUPS
 
 PAGE = Path(__file__).parents[2] / "docs" / "faults.md"
 HEADING = "\n## The catalogue\n"
@@ -20,9 +20,10 @@ def _row(fault):
 def updated(page):
     prose = page.partition(HEADING)[0]
     lead = (
-        f"\nThere are {len(FAULTS)} faults. Their names never change. A fault applies to all three"
-        " algorithms unless some are listed.\nA variant is something that some libraries do on"
-        " purpose; it still differs from the specifications.\n"
+        f"\nThere are {sum(map(len, GROUPS.values()))} faults. Their names never change. A fault"
+        " applies to every algorithm unless some are listed,\nand those of `shared` apply to"
+        " `hybrid`. A variant is something that some libraries do on purpose; it still differs"
+        " from\nthe specifications.\n"
     )
     tables = (
         f"\n### {title}\n\n| Name | Cause | Fix |\n|---|---|---|\n" + "".join(map(_row, faults))

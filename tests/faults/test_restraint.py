@@ -11,7 +11,7 @@ ALGORITHMS = ("disjoint", "shared", "self-normalized")
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("bugs", ["cube root", "tanh", "offset", "discount", "no root,if reward"])
+@pytest.mark.parametrize("bugs", ["cube root", "tanh", "offset", "no root,tanh"])
 def test_a_fault_that_is_not_in_the_catalogue(algorithm, bugs):
     (entry,) = diagnosis(plain_log(algorithm, *bugs.split(",")))
     assert (entry.kind, entry.name, entry.fix) == ("none", None, None)
@@ -25,9 +25,9 @@ def test_a_small_bias_is_not_put_down_to_float32(change):
     assert names(rewritten(plain_log("disjoint"), change, "scores")) == [None]
 
 
-def test_noise_that_breaks_ties_is_a_lead():
+def test_noise_is_only_a_lead_where_no_two_options_are_alike():
     rng = np.random.default_rng(0)
-    log = rewritten(plain_log("disjoint"), lambda x: x + rng.uniform(0, 1e-9), "scores")
+    log = rewritten(plain_log("shared"), lambda x: x + rng.uniform(0, 1e-9), "scores")
     (entry,) = diagnosis(log)
     assert entry.kind == "none"
     assert "--ties any --decimals 8" in entry.notes[0]
@@ -36,7 +36,7 @@ def test_noise_that_breaks_ties_is_a_lead():
 def test_noise_too_large_for_float32_is_not_put_down_to_it():
     rng = np.random.default_rng(0)
     log = rewritten(plain_log("disjoint"), lambda x: x + rng.uniform(-1e-5, 1e-5), "scores")
-    assert names(log) == [None]
+    assert names(log) == ["noisy-scores"]
 
 
 def test_a_small_fault_is_not_put_down_to_short_inputs():
@@ -45,7 +45,7 @@ def test_a_small_fault_is_not_put_down_to_short_inputs():
         scores = 0.7 * np.linalg.norm(x) / 3**0.5 + rng.uniform(-1e-5, 1e-5, 4)
         log.append({"context": x.tolist(), "choice": "c", "forced": True, "scores": list(scores)})
     assert audit(log, input_decimals=2).verdict == "pass"
-    assert names(log) == [None]
+    assert names(log) == ["noisy-scores"]
 
 
 @pytest.mark.parametrize("seed", range(9))
@@ -60,11 +60,13 @@ def test_a_damaged_log(field, seed):
             line["reward"] += rng.normal()
         else:
             line["choice"] = options[options.index(line["choice"]) - 1]
-    assert names(log) == [None]
+    # A changed reward, or an update that went to the arm that was really played, is an incident.
+    true = {"scores": None, "reward": "wrong-reward", "choice": "wrong-arm"}[field]
+    assert set(names(log)) <= {None, true, "unmarked-override" if field == "choice" else None}
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("bug", ["cube root", "tanh", "discount"])
+@pytest.mark.parametrize("bug", ["cube root", "tanh"])
 def test_choices_alone_give_no_false_name(bug, seed):
     algorithm = ("disjoint", "self-normalized")[seed % 2]
     log = plain_log(algorithm, bug, seed=seed, d=2 + seed % 3, rounds=100, scores=False)

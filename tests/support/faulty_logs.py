@@ -72,6 +72,8 @@ def exposing_log(port, fault, algorithm):
             options = {"report": ("scores", "det")}
         case "predicted-missing" | "b-not-updated":
             options = {"report": ("scores", "predicted")}
+        case "random-first-theta":
+            options = {"delay": 8}
         case "latest-decision-credited" | "v-updated-at-choice":
             options = {"delay": 2}
         case "determinant-out-of-range":

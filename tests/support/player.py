@@ -33,7 +33,9 @@ class Player:
     def choose(self, request: Message) -> dict[str, Any]:
         port, arms, eligible = self._port, self._arms, request.get("eligible")
         A = np.array(request["context" if arms else "actions"], float, ndmin=2)
-        offered = arms.mask(eligible) if arms and eligible is not None else None
+        offered = None
+        if arms and eligible is not None:
+            offered = np.isin(np.arange(len(arms)), arms.offered(eligible))
         values = port.select(A, offered)
         options = {name: getattr(values, name).tolist() for name in PER_OPTION}
         models = {"theta": port.theta[:, : A.shape[1]].tolist(), "det": port.D.tolist()}

@@ -78,6 +78,11 @@ class TiesWithinTolerance(Fault):
     fix = "Compare the scores as computed: only equal ones tie."
     relative, absolute = 1e-9, 0.0  # as in math.isclose
 
+    @classmethod
+    def forms(cls) -> list[type[Fault]]:
+        epsilons = [cls.with_values(relative=0.0, absolute=10.0**-k) for k in (6, 8, 9, 10, 12)]
+        return [cls, cls.with_values(relative=1e-5, absolute=1e-8), *epsilons]  # numpy.isclose
+
     def choose(self, values: Values, offered: Mask) -> Any:
         top = values.scores[offered].max()
         is_close = top - values.scores <= self.relative * abs(top) + self.absolute

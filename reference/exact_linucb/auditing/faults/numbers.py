@@ -112,3 +112,20 @@ class LastFeatureDropped(Fault):
 
     def features(self, A: Array) -> Array:
         return np.column_stack([A[:, :-1], np.zeros(len(A))])
+
+
+def without_feature(j: int, d: int) -> type[Fault]:
+    """The fault of a port that does not read one feature, which may be a table's id or time."""
+
+    class Unread(Fault):
+        name = "unread-feature"
+        cause = f"The port does not read feature {j + 1} of {d}, counting from 1."
+        fix = (
+            "If it is not a feature, leave it out: for a table, --features names the columns."
+            " If it is one, give it to the port."
+        )
+
+        def features(self, A: Array) -> Array:
+            return np.where(np.arange(d) == j, 0.0, A)
+
+    return Unread

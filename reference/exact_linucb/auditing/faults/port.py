@@ -36,7 +36,7 @@ class Port:
     stepwise: ClassVar[bool] = False  # it must be shown every decision, and learns slowly
     lags: ClassVar[bool] = False  # it uses the last update, besides V and b
 
-    alpha: float
+    alpha: float | Array  # by option, where a log gives its own
     lam: float
     delta: float
     m2: float
@@ -68,6 +68,11 @@ class Port:
         self.V[k, :d, :d], self.b[k, :d] = np.asarray(V, float), np.asarray(b, float)
         self.n[k], self.stale[k] = updates, True
 
+    def take_state(self, other: "Port") -> None:
+        """Go on from what another port has learned."""
+        self.restore(ALL, other.V, other.b, other.n)
+        self.last_A[:, : other.d], self.last_X[:] = other.last_A, other.last_X
+
     @np.errstate(all="ignore")
     def update(self, k: Any, A: Any, X: Any) -> None:
         """Model k's action A paid X. Each may also be a list, for several updates in order."""
@@ -75,13 +80,16 @@ class Port:
         self.credit(np.broadcast_to(k, len(X)), A, self.rewards(X))
 
     @np.errstate(all="ignore")
-    def select(self, A: Any, offered: Mask | None = None) -> Values:
-        """Score a context, or some actions. Nothing is learned."""
+    def select(self, A: Any, offered: Mask | None = None, offsets: Array | None = None) -> Values:
+        """Score a context, a context for each model, or some actions. Nothing is learned."""
         self.refresh()
         A = self.features(np.array(A, float, ndmin=2))
+        if len(self.V) > 1 and len(A) > 1:
+            A = A[:, None]
         predicted, variance = self.predicted(A).ravel(), self.variance(A).ravel()
         bonus = self.bonus(variance)
-        values = Values(predicted, variance, bonus, self.score(predicted, bonus))
+        scores = self.score(predicted, bonus)
+        values = Values(predicted, variance, bonus, scores if offsets is None else scores + offsets)
         if self.has_radius:
             values = values._replace(rho=self.rho(), beta=self.beta())
         offered = np.ones(len(predicted), bool) if offered is None else offered

@@ -171,6 +171,15 @@ class M2UnderRoot(RadiusFault):
         return np.sqrt(self.lam * self.m2)
 
 
+class EstimateAsM2(RadiusFault):
+    name, variant = "estimate-as-m2", True
+    cause = "The length of the current estimate of theta stands in for m2."
+    fix = "m2 bounds the true theta, and is fixed in advance."
+
+    def prior(self) -> Any:
+        return np.sqrt(self.lam) * np.linalg.norm(self.theta[0])
+
+
 class NoiseIgnored(RadiusFault):
     name = "noise-ignored"
     cause = "The root in the radius is not multiplied by the noise scale."

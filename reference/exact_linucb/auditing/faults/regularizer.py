@@ -1,10 +1,11 @@
 """The regularizer and the initial state."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
-from exact_linucb.auditing.faults.fault import Fault
+from exact_linucb.auditing.faults.fault import DISJOINT, Fault
 from exact_linucb.reals.arrays import Array, Indices
 
 
@@ -24,6 +25,43 @@ class UntrainedIdentity(Fault):
 
     def inverse(self, k: Indices) -> Any:
         return np.where(self.n[k, None, None] > 0, super().inverse(k), np.eye(self.d))
+
+
+class UntrainedZero(Fault):
+    name, algorithms = "untrained-zero", ("self-normalized", "shared")
+    cause = "W is 0 until the first update, so every score is 0."
+    fix = "Start W at I / lambda."
+
+    def inverse(self, k: Indices) -> Any:
+        return np.where(self.n[k, None, None] > 0, super().inverse(k), 0.0)
+
+
+class IdentityUntilFirstUpdate(Fault):
+    name, algorithms = "identity-until-first-update", DISJOINT
+    cause = "Every arm uses I as the inverse, whatever lambda is, until any arm has been updated."
+    fix = "Start W at I / lambda."
+
+    def inverse(self, k: Indices) -> Any:
+        return super().inverse(k) if self.n.any() else np.eye(self.d)
+
+    def credit(self, models: Indices, A: Array, X: Array) -> None:
+        self.stale |= not self.n.any()
+        super().credit(models, A, X)
+
+
+class RandomFirstTheta(Fault):
+    name, variant, is_random = "random-first-theta", True, True
+    cause = "Until a model's first update, its theta is not 0 but arbitrary, as if drawn at random."
+    fix = "Start theta at 0."
+    thetas: ClassVar[Mapping[int, Array]] = {}  # by model, where they are known
+
+    def estimate(self, k: Indices) -> Any:
+        theta = np.array(super().estimate(k))
+        for i in np.flatnonzero(self.n[k] == 0):
+            drawn = np.random.default_rng(k[i]).normal(size=self.d)
+            known = self.thetas.get(k.item(i))
+            theta[i] = known if known is not None and len(known) == self.d else drawn
+        return theta
 
 
 class LambdaAsVariance(Fault):
@@ -69,6 +107,15 @@ class LambdaEachUpdate(Fault):
 
     def next_V(self, V: Array, A: Array, X: Array) -> Any:
         return V + A.T @ A + len(A) * self.initial_V()
+
+
+class ConstantEachUpdate(Fault):
+    name, variant, constant = "constant-each-update", True, 0.01
+    cause = "A constant times I is added to V at every update."
+    fix = "Add only a a': lambda I already keeps V invertible."
+
+    def next_V(self, V: Array, A: Array, X: Array) -> Any:
+        return super().next_V(V, A, X) + len(A) * self.constant * np.eye(self.d)
 
 
 class BStartsAtOne(Fault):

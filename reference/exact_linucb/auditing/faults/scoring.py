@@ -1,5 +1,6 @@
 """The score and its bonus."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -131,7 +132,7 @@ class VarianceFromDiagonal(Fault):
     fix = "Include the cross terms of a' W a."
 
     def variance(self, A: Array) -> Any:
-        return self.W.diagonal(0, 1, 2) @ (A * A).T
+        return np.vecdot(self.W.diagonal(0, 1, 2)[:, None], A * A)
 
 
 class VarianceAsNorm(Fault):
@@ -150,3 +151,25 @@ class UntrainedScoresZero(Fault):
 
     def bonus(self, variance: Array) -> Any:
         return np.where(self.n > 0, super().bonus(variance), 0.0)
+
+
+class VarianceFloor(Fault):
+    name, variant, constant = "variance-floor", True, 0.25
+    cause = "A variance that is below a constant is raised to it."
+    fix = "Use a' W a as it is. To guard the root, a floor of 0 is enough."
+
+    def variance(self, A: Array) -> Any:
+        return np.maximum(super().variance(A), self.constant)
+
+
+class NoisyScores(Fault):
+    name, variant, is_random = "noisy-scores", True, True
+    cause = "Random noise is added to the scores, as some ports do to break ties."
+    fix = "Break ties by a rule, or log the scores without the noise and the noise as `offsets`."
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def score(self, predicted: Array, bonus: Array) -> Any:
+        return super().score(predicted, bonus) + self._random.uniform(0, 1e-3, len(predicted))

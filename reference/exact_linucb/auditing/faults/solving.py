@@ -1,6 +1,6 @@
 """The inverse, the determinant and theta."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -99,6 +99,106 @@ class ThetaFromOldInverse(Fault):
 
     def estimate(self, k: Indices) -> Any:
         return np.matvec(self.invert(self.earlier_V(k)), self.b[k])
+
+
+class ThetaAsChange(Fault):
+    name, stepwise = "theta-as-change", True
+    cause = "The stored theta is its new value less the one that was stored before."
+    fix = "Set theta to W b."
+
+    def estimate(self, k: Indices) -> Any:
+        return np.where(self.n[k, None] > 0, super().estimate(k) - self.theta[k], 0.0)
+
+    def learn(self, k: Models, A: Array, X: Array) -> None:
+        for a, reward in zip(A, X, strict=True):
+            super().learn(k, a[None], reward[None])
+            self.refresh()
+
+
+class InverseCached(Fault):
+    name, stepwise = "inverse-cached", True
+    cause = "W is kept in a cache that an update does not clear: it is renewed only every few."
+    fix = "Clear the cache whenever V changes."
+    period: ClassVar[int] = 2  # in a model's own updates
+
+    @classmethod
+    def forms(cls) -> list[type[Fault]]:
+        periods = (2, 3, 4, 5, 8, 10, 16, 20, 25, 32, 50, 64, 100)
+        return [
+            cls.with_values(period=n, cause=cls.cause.replace("few", f"{n} updates"))
+            for n in periods
+        ]
+
+    def reset(self) -> None:
+        super().reset()
+        self._cached_V = self.V.copy()
+
+    def learn(self, k: Models, A: Array, X: Array) -> None:
+        for a, reward in zip(A, X, strict=True):
+            super().learn(k, a[None], reward[None])
+            if np.all(self.n[k] % self.period == 0):
+                self._cached_V[k] = self.V[k]
+
+    def inverse(self, k: Indices) -> Any:
+        return self.invert(self._cached_V[k])
+
+
+class ThetaCached(Fault):
+    name = "theta-cached"
+    cause = "A model's theta is computed after its first update, and the cache is never cleared."
+    fix = "Clear the cache whenever V or b changes."
+
+    def reset(self) -> None:
+        super().reset()
+        self._is_cached = np.zeros(len(self.V), bool)
+
+    def estimate(self, k: Indices) -> Any:
+        theta = np.where(self._is_cached[k, None], self.theta[k], super().estimate(k))
+        self._is_cached[k] = self.n[k] > 0
+        return theta
+
+
+class TruncatedSolver(Fault):
+    name = "truncated-solver"
+    cause = "Conjugate gradients solve with V, and stop before they have converged."
+    fix = "Solve with a Cholesky factor, or iterate until the residual is small."
+    steps: ClassVar[int | None] = 2  # None stands for d
+    solves_for_theta: ClassVar[bool] = True  # or else the prediction is b . (W a)
+    number_type: ClassVar[type[np.floating]] = np.float64
+
+    @classmethod
+    def forms(cls) -> list[type[Fault]]:
+        return [cls.with_values(steps=n) for n in (2, 1, 3, 4, 5, 10)]
+
+    @classmethod
+    def unconverged(cls, number_type: type[np.floating]) -> list[type[Fault]]:
+        """The forms with d steps, which only rounding keeps from being exact."""
+        return [
+            cls.with_values(steps=None, solves_for_theta=x, number_type=number_type)
+            for x in (False, True)
+        ]
+
+    def solved(self, C: Array) -> Array:
+        """For each model, the solution y of V y = c for each row c."""
+        V = self.V.astype(self.number_type)
+        r = np.broadcast_to(C, (len(V), *C.shape[-2:])).astype(self.number_type)
+        y, p, size = np.zeros_like(r), r, np.vecdot(r, r)[..., None]
+        for _ in range(self.steps or self.d):
+            Vp = p @ V
+            length = np.nan_to_num(size / np.vecdot(p, Vp)[..., None], posinf=0)
+            y, r = y + length * p, r - length * Vp
+            size, earlier = np.vecdot(r, r)[..., None], size
+            p = r + np.nan_to_num(size / earlier, posinf=0) * p
+        return y.astype(float)
+
+    def predicted(self, A: Array) -> Any:
+        b = self.b[:, None]
+        return (
+            np.vecdot(self.solved(b), A) if self.solves_for_theta else np.vecdot(b, self.solved(A))
+        )
+
+    def variance(self, A: Array) -> Any:
+        return np.vecdot(self.solved(A), A)
 
 
 class RankOne(Fault):

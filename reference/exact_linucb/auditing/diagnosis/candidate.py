@@ -1,0 +1,83 @@
+"""A candidate: the ways in which a port may differ from what its log declares."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from exact_linucb.auditing.diagnosis.editing import Edit
+from exact_linucb.auditing.diagnosis.explanation import Kind
+from exact_linucb.auditing.faults.fault import Fault
+from exact_linucb.auditing.faults.port import Port
+from exact_linucb.events.kinds import Events
+from exact_linucb.logs.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """One fault, other setting, looser reading or edit to the events, with the words for it.
+
+    `repair` is for the port, and `flag` makes the audit accept the port as it is. A difference
+    `is_exact` if the audit itself can be run with it, and `is_fitted` if it has a free number.
+    """
+
+    kind: Kind
+    name: str
+    cause: str
+    repair: str
+    flag: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    fault: type[Port] | None = None
+    edit: Edit | None = None
+    is_exact: bool = False
+    is_fitted: bool = False
+    note: str | None = None
+
+    @staticmethod
+    def of_fault(fault: type[Fault]) -> "Difference":
+        kind: Kind = "variant" if fault.variant else "fault"
+        return Difference(kind, fault.name, fault.cause, fault.fix, fault=fault)
+
+
+# Forms of one explanation, of which only the first that fits is wanted: a number to more and more
+# digits, say. Each form has one difference, or several that only work together.
+Forms = Iterable[Sequence[Difference]]
+
+
+class Candidate(NamedTuple):
+    """With no differences it is a correct port. One that `is_late` was correct until it failed."""
+
+    differences: tuple[Difference, ...] = ()
+    is_late: bool = False
+
+    def plus(self, more: Iterable[Difference]) -> "Candidate":
+        return self._replace(differences=(*self.differences, *more))
+
+    @property
+    def names(self) -> list[str]:
+        return [x.name for x in self.differences]
+
+    @property
+    def is_exact(self) -> bool:
+        return all(x.is_exact for x in self.differences)
+
+    @property
+    def changes(self) -> dict[str, object]:
+        """The settings that it changes."""
+        return {name: value for x in self.differences for name, value in x.settings.items()}
+
+    def settings(self, declared: Settings) -> Settings:
+        return replace(declared, **self.changes) if self.changes else declared  # type: ignore[arg-type]
+
+    def port(self) -> type[Port]:
+        """The port that has all of its faults. The later of two wraps the earlier."""
+        faults = [x.fault for x in reversed(self.differences) if x.fault]
+        return type("Faults", tuple(faults), {}) if len(faults) > 1 else [*faults, Port][0]
+
+    def edited(self, log: Iterable[Events]) -> Iterable[Events]:
+        for difference in self.differences:
+            if difference.edit:
+                log = difference.edit(log)
+        return log
+
+
+CORRECT = Candidate()

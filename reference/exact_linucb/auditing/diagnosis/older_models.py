@@ -1,0 +1,95 @@
+"""Whether a failing round has the values of an earlier state of the models."""
+
+import numpy as np
+
+from exact_linucb.auditing.diagnosis.candidate import CORRECT
+from exact_linucb.auditing.diagnosis.editing import all_updates
+from exact_linucb.auditing.diagnosis.learner import PortLearner
+from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.sample import Sample
+from exact_linucb.auditing.diagnosis.trial import Trial
+from exact_linucb.auditing.faults.port import Port
+from exact_linucb.events.kinds import DECIDE, LEARN, Learns
+from exact_linucb.reals.arrays import Indices
+
+_ROOM = 2**20  # numbers in the earlier states of one model
+_MOST_STEPS = 256
+_FEW_ROUNDS, _MOST_ROUNDS = 4, 4096
+
+
+def older_model(run: Run) -> tuple[Indices, int] | None:
+    """The failing rounds, from the first on, that an older model served; and what the first lacked.
+
+    That model may stand still, or stay the same number of updates behind.
+    """
+    failing, found = np.flatnonzero(run.failing), None
+    for count in (_FEW_ROUNDS, _MOST_ROUNDS):
+        found = _served(Trial(Sample(run, failing[:count])))
+        if found is None or len(found[0]) < count:
+            break
+    return found
+
+
+def _served(trial: Trial) -> tuple[Indices, int] | None:
+    stretches = trial.sample.stretches
+    if len({x.dimension for x in stretches}) > 1 or any(x.scales for x in stretches):
+        return None
+    learns = all_updates(x.learns for x in stretches)
+    kinds = np.concatenate([x.kinds for x in stretches])
+    learned = (kinds == LEARN).cumsum()[kinds == DECIDE].tolist()  # before each round
+    _, port, _ = next(trial.play(CORRECT))
+    learner, at = PortLearner(port), learned[0]
+
+    def matches(i: int, count: int) -> bool:
+        """Whether round i has the values of the model that had so many updates."""
+        nonlocal at
+        if count != at:
+            between = learns.take(slice(min(at, count), max(at, count)))
+            learner.learn(between._replace(weights=between.weights * np.sign(count - at)))
+            at = count
+        round = trial.rounds[i]
+        if round.alphas is not None:
+            port.alpha = round.alphas
+        values = port.select(round.A, round.offered, round.offsets)
+        return len(round.logged) > 0 and trial.matches(i, port, values, trial.allowances()[i])
+
+    counts = _likely_counts(trial, port, learns.take(slice(at)))
+    first = next((count for count in counts[:_MOST_STEPS] if matches(0, count)), None)
+    if first is None:
+        return None
+    served = 1
+    while served < len(learned):
+        level = at + learned[served] - learned[served - 1]
+        if not (matches(served, at) or matches(served, level)):
+            break
+        served += 1
+    return trial.sample.positions[:served], learned[0] - first
+
+
+def _likely_counts(trial: Trial, port: Port, learns: Learns) -> list[int]:
+    """After how many updates the first round's worst score was the logged one, the latest first."""
+    round, correct = trial.rounds[0], trial.reference[0].values
+    if not round.reported or round.reported[0].field != "scores":
+        return list(range(len(learns.models)))[::-1]
+    places = round.reported[0].places
+    errors = round.logged[: len(places)] - correct.scores[places]
+    worst = abs(errors).argmax()
+    place = places[worst]
+    k, x = place % len(port.V), round.A[place % len(round.A)]
+    own = np.flatnonzero(learns.models == k)[::-1][: _ROOM // port.d**2]
+    A, w = learns.vectors[own], learns.weights[own]
+    V = port.V[k] - (w[:, None, None] * A[:, :, None] * A[:, None, :]).cumsum(0)
+    b = port.b[k] - ((w * learns.rewards[own])[:, None] * A).cumsum(0)
+    try:
+        y = np.linalg.solve(V, x)
+    except np.linalg.LinAlgError:  # the updates came before a reset
+        return []
+    width = correct.bonus[place] / np.sqrt(correct.variance[place])
+    if port.has_radius:
+        growth = np.linalg.slogdet(V)[1] - port.d * np.log(port.lam)
+        width = np.fmax(1, port.prior() + port.noise * np.sqrt(port.confidence() + growth))
+    scores = np.vecdot(y, b) + width * np.sqrt(y @ x)
+    moves = scores - correct.predicted[place] - correct.bonus[place]
+    ends = np.append(own[1:], -1)
+    best = np.argsort(abs(moves - errors[worst]), kind="stable")[:2]
+    return [count for j in best.tolist() for count in range(own[j], ends[j], -1)]

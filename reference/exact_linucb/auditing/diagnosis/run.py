@@ -1,0 +1,87 @@
+"""The kept part of a log as events that start from nothing, so that anything can replay it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from exact_linucb.auditing.diagnosis.editing import between
+from exact_linucb.auditing.diagnosis.evidence import Evidence, Kept, has_values
+from exact_linucb.auditing.history import History
+from exact_linucb.auditing.proving import MOST_WORK_BY_DEFAULT, work_of_judging
+from exact_linucb.auditing.segment import Timeline
+from exact_linucb.auditing.sorting import FAILING
+from exact_linucb.auditing.tally import Filters, Job, tally
+from exact_linucb.events.kinds import Events, Restore
+from exact_linucb.logs.settings import Settings
+from exact_linucb.reals.arrays import Indices, Mask
+
+
+class Run:
+    """`stretches` are the events. The masks are by position: the decisions counted from 0.
+
+    A stretch begins at the first failure, and one at the decision before it, so that an edit or a
+    change of port can be placed there. The next few are short, since most candidates end in them.
+    """
+
+    def __init__(self, evidence: Evidence, kept: Sequence[Kept] | None = None) -> None:
+        self.evidence, self.settings = evidence, evidence.settings
+        self._kept = kept = list(kept or evidence.kept)
+        self.findings: dict[str, Mask] = {
+            kind: np.concatenate([x.findings[kind] for x in kept]) for kind in FAILING
+        }
+        self.failing: Mask = np.logical_or.reduce([*self.findings.values()])
+        self.judged: Mask = np.concatenate([x.judged for x in kept])
+        self.with_values: Mask = np.concatenate([has_values(x.segment) for x in kept])
+        self.numbers: Indices = np.concatenate([x.segment.events.decisions.numbers for x in kept])
+        self.first_failure = int(self.failing.argmax())
+        self.is_from_start = evidence.opening is None or evidence.opening is kept[0]
+        self.is_short = sum(work_of_judging(x.segment) for x in kept) <= MOST_WORK_BY_DEFAULT
+
+        cuts = [self.first_failure + x for x in (-1, 0, 16, 256)] if self.failing.any() else []
+        self.stretches: list[Events] = []
+        self.starts: list[int] = []  # the position of each stretch's first decision
+        self._sources: list[tuple[Kept, int]] = []  # each one's segment, and its first decision
+        start = 0
+        for one in kept:
+            count = len(one.judged)
+            inner = [cut - start for cut in cuts if start < cut < start + count]
+            for first, end in pairwise([0, *inner, count]):
+                self.stretches.append(between(one.segment.events, first, end))
+                self.starts.append(start + first)
+                self._sources.append((one, first))
+            start += count
+        if not self.is_from_start:
+            self.stretches[0] = replace(self.stretches[0], restores=self._first_state())
+
+    def _first_state(self) -> list[Restore]:
+        """Each model's exact state, from the first segment that uses it."""
+        restores: dict[int, Restore] = {}
+        for one in self._kept:
+            models = one.segment.models
+            for k in one.segment.events.models.tolist():
+                if k not in restores and models.is_named(k):
+                    ridge = models[k]
+                    V, b = np.array(ridge.V, dtype=object), np.array(ridge.b, dtype=object)
+                    restores[k] = Restore(k, V, b, ridge.n, ridge.energy)
+                restores.setdefault(k, Restore(k))
+        return list(restores.values())
+
+    def stretch_of(self, position: int) -> int:
+        """The index of the stretch that holds a decision."""
+        return int(np.searchsorted(self.starts, position, side="right")) - 1
+
+    def history(self, stretch: int, decisions: Indices) -> History:
+        """What the models had been through, at some of a stretch's decisions."""
+        one, first = self._sources[stretch]
+        assert one.segment.past is not None
+        return one.segment.past.take(one.segment.columns(first + decisions))
+
+    def audited(self, settings: Settings, log: Iterable[Events]) -> Iterator[Evidence]:
+        """The audit itself, of these edited stretches. It yields its evidence after each."""
+        timeline, filters, evidence = Timeline(settings), Filters(), Evidence(settings)
+        for events in log:
+            segment = timeline.add_history(timeline.segment_of(events), not self.is_short)
+            evidence.add(segment, tally(Job(segment, by_judge=self.is_short), filters))
+            yield evidence
