@@ -247,7 +247,8 @@ def test_regeneration_is_byte_identical(tmp_path):
 def test_every_catalogued_fault_is_caught(name):
     fault = FAULTS[name]
     assert next(catchers(fault)).tier == ("robust" if fault.out_of_range else "default")
-    if name not in ("rounded-values", "values-by-name"):  # these two change no choice
+    # These change no choice: the last scales all arms alike.
+    if name not in ("rounded-values", "values-by-name", "identity-until-first-update"):
         assert any(catchers(fault, report=()))
 
 

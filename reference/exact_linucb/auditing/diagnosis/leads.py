@@ -96,7 +96,7 @@ def _may_be_float32(search: Search) -> bool:
     if search.count("with values") and not search.count("wrong-value"):
         return False
     is_declared = all(x.settings.arithmetic == "float32" for x in search.failing)
-    return not is_declared and search.in_floats(CORRECT.plus([FLOAT32])).fits
+    return not is_declared and search.exactly(CORRECT.plus([FLOAT32])).fits
 
 
 def _furthest(search: Search) -> Iterator[str]:
