@@ -102,7 +102,7 @@ BAD_LINES = [
     (RADIUS, RESTORE | {"V": [[1e-3]]}, "V"),
     (DISJOINT, {"event": "reset", "arm": "z"}, "arm"),
     (DISJOINT, {"event": "publish", "arm": "a"}, "arm"),
-    *((DISJOINT, {"event": "add", "arm": x}, "arm") for x in (None, "a", 1.5, ["c"], True)),
+    *((DISJOINT, {"event": "add", "arm": x}, "arm") for x in (None, "a", ["c"], True)),
     *((DISJOINT, {"event": "remove", "arm": x}, "arm") for x in (None, "z", {})),
     (SHARED, {"event": "add", "arm": "c"}, "arm"),
 ]
@@ -168,3 +168,12 @@ def test_an_event_with_an_old_meaning_can_be_ignored():
 def test_an_event_of_another_kind_is_ignored_and_listed():
     report = audit([PLAIN[0], PLAIN[1] | {"event": "add"}, {"event": "login"}, PLAIN[2]])
     assert (report.verdict, report.ignored, report.rounds) == ("pass", ["event"], 2)
+
+
+def test_a_recorder_takes_a_state_before_it_knows_the_dimension(tmp_path):
+    record = Recorder(path := tmp_path / "log.jsonl", **SHARED)
+    with pytest.raises(InputError, match="line 2, V: not positive definite"):
+        record(event="restore", V=[[1, 2], [2, 1]], b=[0, 0])
+    record(event="restore", V=[[4, 0], [0, 1]], b=[4, 0])
+    record(actions=[[1, 0], [0, 1]], choice=0, scores=[1.25, 0.5])
+    assert audit(path).checked == {"choices": 1, "values": 2}

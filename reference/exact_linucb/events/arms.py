@@ -46,17 +46,17 @@ class Arms:
         arms = quoted(list(self.names[:20]))
         raise InputError(f"{quoted(arm)} is not one of the arms {arms}", field)
 
-    def offered(self, eligible: Iterable[Arm]) -> list[int]:
+    def offered(self, eligible: Iterable[Arm], field: str = "eligible") -> list[int]:
         """The positions of the eligible arms, in order."""
         if isinstance(eligible, str) or not isinstance(eligible, Iterable):
-            raise InputError("must be a list of arms", "eligible")
-        listed = [self.position(arm, "eligible") for arm in eligible]
+            raise InputError("must be a list of arms", field)
+        listed = [self.position(arm, field) for arm in eligible]
         positions = sorted(set(listed))
         if not positions:
-            raise InputError("must not be empty", "eligible")
+            raise InputError("must not be empty", field)
         has_repeats = len(listed) == len(self) > len(positions)
         if has_repeats and {self.keys[k] for k in positions} <= {"0", "1"}:
-            raise InputError("must name the arms, and this looks like a mask", "eligible")
+            raise InputError("must name the arms, and this looks like a mask", field)
         return positions
 
     def added(self, arm: Arm) -> "Arms":

@@ -246,6 +246,7 @@ def open_log(
             log.start(source, encoding)
             yield log
         except InputError as error:
-            if error.field in NEW_FIELDS and "--ignore" not in error.problem:
-                error.problem += f" (if the field means something else, --ignore {error.field})"
+            field = (error.field or "").partition("[")[0]
+            if field in NEW_FIELDS and "--ignore" not in error.problem:
+                error.problem += f" (if the field means something else, --ignore {field})"
             raise error.at(source=name) from None

@@ -2,19 +2,21 @@
 
 import io
 import json
+from collections.abc import Iterable
 from numbers import Rational
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from exact_linucb.errors import InputError
-from exact_linucb.events.lowering import Lowering
+from exact_linucb.events.block import Block
 from exact_linucb.files import PathLike, write_whole
 from exact_linucb.logs.jsonl import Chunk, RecordReader
 from exact_linucb.logs.log import open_log
 from exact_linucb.logs.records import VECTOR_FIELDS, parse_object, plain_fields
 from exact_linucb.logs.settings import VERSION, Settings, written
 from exact_linucb.logs.stream import Lines
+from exact_linucb.policies.core import LinUCB, make_models
 from exact_linucb.reals.reading import rational
 from exact_linucb.reals.text import exact_text
 
@@ -38,7 +40,7 @@ class Recorder:
         if self.path.suffix == ".gz":
             raise InputError("a log is recorded as plain text; gzip it later", source=str(path))
         write_whole(path, self._first)
-        self._checkers: tuple[RecordReader, Lowering] | None = None
+        self._checkers: tuple[RecordReader, LinUCB] | None = None
         self._early = ""  # the lines before the first round, which gives the dimension
         self._lines, self._lock = 1, Lock()
 
@@ -56,17 +58,26 @@ class Recorder:
 
     def _check(self, line: str, is_round: bool) -> None:
         if self._checkers is not None:
-            reader, lowering = self._checkers
-            for block in reader.blocks(Chunk(Lines(self._lines + 1, line), lowering.arms)):
-                lowering.events(block)
+            reader, policy = self._checkers
+            _follow(
+                policy, reader.blocks(Chunk(Lines(self._lines + 1, line), policy.lowering.arms))
+            )
             return
         with open_log(io.BytesIO((self._first + self._early + line).encode())) as log:
-            lowering = log.settings.policy().lowering
-            for block in log.blocks():
-                lowering.events(block)
+            policy = log.settings.policy()
+            _follow(policy, log.blocks(), knows_dimension=is_round)
         self._early += line
         if is_round:
-            self._checkers = RecordReader(log.settings), lowering
+            self._checkers = RecordReader(log.settings), policy
+
+
+def _follow(policy: LinUCB, blocks: Iterable[Block], knows_dimension: bool = True) -> None:
+    """Lower the blocks, and check each state that they restore. The policy learns nothing."""
+    for block in blocks:
+        for restore in policy.lowering.events(block).restores:
+            if restore.V is not None:
+                d = policy.lowering.dimension if knows_dimension else len(restore.V)
+                make_models(d, policy.lam, policy.width, False, False).restore(restore)
 
 
 def _line(fields: dict[str, Any]) -> str:

@@ -25,6 +25,7 @@ from exact_linucb.events.variant import (
     DiscountModels,
     Variant,
     checked_discount,
+    checked_flag,
     checked_variant_setting,
 )
 from exact_linucb.files import PathLike, read_text, write_whole
@@ -174,7 +175,7 @@ class LinUCB:
                 raise InputError(
                     "is not a setting of self-normalized: its width is the radius", "alpha"
                 )
-            is_one = not isinstance(alpha, Mapping) and np.ndim(alpha) == 0
+            is_one = not isinstance(alpha, Mapping | list | tuple) and np.ndim(alpha) == 0
             each = [alpha] * len(at) if is_one else self._by_option(alpha, at, "alpha")
             alphas = exact_numbers([admitted(x, "alpha") for x in each])
         if offsets is not None:
@@ -201,6 +202,7 @@ class LinUCB:
         lowering, model = self.lowering, self.lowering.models.item(position)
         if self.variant.intercept or self.variant.shared_dimension:
             vector, _ = lowering.model_vectors(vector, np.zeros(1, np.intp), np.array([position]))
+        self.models.make_room([model])
         self.follow(lowering.schedule.add(Learn(model, vector[0], X, w)))
 
     def _update_many(
@@ -220,6 +222,7 @@ class LinUCB:
         lowering = self.lowering
         vectors, _ = lowering.model_vectors(vectors, np.arange(len(X)), positions)
         updates = Learns(lowering.models_of(positions), vectors, X, w, np.zeros(len(X), np.intp))
+        self.models.make_room(np.unique(updates.models).tolist())
         if lowering.schedule.is_plain:
             self._filter = None
             self.models.learn(updates)
@@ -252,7 +255,6 @@ class LinUCB:
             row[0, :d], row[0, d] = a, X
         else:
             row = joined([stacked([a], d), exact_numbers([X])[None]], axis=1)
-        self.models.check_room(k)
         if self._filter is not None:
             self._filter.learn(self.models, event, row[0, :d])
         self.models.update(k, row, None if w == 1 else exact_numbers([w]))
@@ -269,8 +271,9 @@ class LinUCB:
         self, factor: Number, arms: Sequence[Arm] | None = None, with_lambda: bool = False
     ) -> None:
         """Multiply b and V - lambda I, or with lambda the whole of V, by the factor, now."""
-        if isinstance(arms, str):
+        if isinstance(arms, str) or not isinstance(arms, Iterable | None):
             raise InputError("must be a list of arms", "arms")
+        with_lambda = checked_flag(with_lambda, "with_lambda")
         self._notice(Notice(0, "discount", arms, checked_discount(factor, "factor"), with_lambda))
 
     def reset(self, arm: Arm | None = None) -> None:

@@ -35,10 +35,12 @@ class PolicyWithArms(LinUCB):
         """A new, untrained arm, last in order."""
         self._notice(Notice(0, "add", [arm]))
 
-    def _offered(self, eligible: Iterable[Arm] | None, vectors: Numbers) -> Indices | None:
+    def _offered(
+        self, eligible: Iterable[Arm] | None, vectors: Numbers, field: str
+    ) -> Indices | None:
         """The eligible arms' positions. By default they are all, or those that have a vector."""
         if eligible is None and isinstance(vectors, Mapping):
-            eligible = list(vectors)
+            return np.array(self._arms.offered(list(vectors), field))
         return None if eligible is None else np.array(self._arms.offered(eligible))
 
     def _by_arm(
@@ -84,7 +86,7 @@ class DisjointLinUCB(PolicyWithArms):
         offsets: Numbers | None = None,
     ) -> Selection:
         """The arm with the highest score, on one context or one for each arm. Nothing changes."""
-        at = self._offered(eligible, contexts)
+        at = self._offered(eligible, contexts, "contexts")
         if contexts is None:
             return self._select(self._vectors(context, 1, "context"), at, alpha, offsets)
         if context is not None:

@@ -52,7 +52,10 @@ class HybridLinUCB(PolicyWithArms):
         offsets: Numbers | None = None,
     ) -> Selection:
         """The arm with the highest score. `shared` has each arm's z. Nothing changes."""
-        at = self._offered(eligible, shared if isinstance(shared, Mapping) else contexts)
+        if isinstance(shared, Mapping):
+            at = self._offered(eligible, shared, "shared")
+        else:
+            at = self._offered(eligible, contexts, "contexts")
         z = self._by_arm(shared, at, "shared", self.shared_dimension)
         if contexts is None:
             x = np.repeat(self._vectors(context, 1, "context"), len(z), axis=0)

@@ -82,14 +82,16 @@ class Models:
             self._put(k, ridge)
         return ridge
 
-    def check_room(self, k: int) -> None:
-        """Refuse to give model k a state of its own if that is past the limit."""
-        if k not in self._ridges:
+    def make_room(self, models: Iterable[int]) -> None:
+        """Give each of these models a state of its own, or none if that is past the limit."""
+        if new := [k for k in models if k not in self._ridges]:
             what = "the number of trained arms times the dimension squared"
-            limits.check(what, len(self._ridges) * self.d**2, limits.STATE_NUMBERS)
+            limits.check(what, (len(self._ridges) - 1 + len(new)) * self.d**2, limits.STATE_NUMBERS)
+            self._ridges.update(dict.fromkeys(new, self._ridges[EVERY_MODEL]))
 
     def _put(self, k: int, ridge: Ridge) -> None:
-        self.check_room(k)
+        if k not in self._ridges:
+            self.make_room([k])
         self._ridges[k] = ridge, self._now
         if isinstance(ridge, ExactRidge):
             ridge.save_room(max(8 * self.d**2, _PENDING_ROOM // len(self._ridges)))
