@@ -83,6 +83,6 @@ class Basis:
                 models = JudgeModels(self._settings)
                 for earlier in self._opening[:place]:
                     replay_all(earlier.events, models)
-                (ruling,) = rulings(replace(segment, judge_state=models.state), found)
-                return bool(ruling.findings)
+                proved = rulings(replace(segment, judge_state=models.state), found)
+                return any(ruling.findings for ruling in proved)
         return False

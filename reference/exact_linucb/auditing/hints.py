@@ -112,11 +112,14 @@ class Solver:
             np.ldexp(np.sqrt((M * M).sum(0) * (self.V.unit / 4**half)), half - shifts)
         )
 
-    def least_eigenvalue(self) -> int:
-        """A guess of a whole number below V.rows' eigenvalues, and not far below them."""
-        if self._floats is None:
+    def least_eigenvalue(self, is_exact: bool, literal: bool) -> int:
+        """A guess of a whole number below V.rows' eigenvalues, and not far below them.
+
+        Floats can factor a V that is singular to their precision, and then guess far too high.
+        """
+        if is_exact or self._floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
-            exact = self.exactly(columns, literal=False)
+            exact = self.exactly(columns, literal)
             return math.floor(
                 1 / (2 * sum(Fraction(y.entries[i], y.unit) for i, y in enumerate(exact)))
             )

@@ -16,7 +16,7 @@ from exact_linucb.kernel.state import Model, State
 from exact_linucb.kernel.sums import Matrix, Sums, Vector
 from exact_linucb.logs.settings import Settings
 from exact_linucb.reals.arrays import Array, Exact
-from exact_linucb.ridge.discounts import SURE_BITS
+from exact_linucb.ridge.discounts import BITS, SURE_BITS
 from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.gram import over_one_denominator
 
@@ -30,7 +30,6 @@ FIELDS = {
 }
 TIES = {"first": judge.FIRST, "last": judge.LAST, "any": judge.ANY}
 
-_DISCOUNT_BITS = 256
 # A floor is a whole number of V's unit, so the unit is made finer than V's least eigenvalue.
 _FINE_UNIT, FINER_UNIT = 2**32, 2**128
 _PAST_EVERY_FLOAT = Ratio(2**1100, 1)
@@ -58,7 +57,7 @@ def judge_settings(settings: Settings, d: int) -> kernel.Settings:
     if settings.algorithm == "self-normalized":
         radius = kernel.Radius(*(ratio(numbers[name]) for name in ("delta", "m2", "noise")))
     top, bottom = ratio(numbers["lam"])
-    bits = 0 if settings.arithmetic == "exact" else _DISCOUNT_BITS
+    bits = 0 if settings.arithmetic == "exact" else BITS
     return kernel.Settings(d, Ratio(top * _FINE_UNIT, bottom * _FINE_UNIT), radius, bits)
 
 

@@ -15,10 +15,12 @@ from exact_linucb.auditing.proving import hearings
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.sorting import Gaps, gaps, is_preferred, owners, rivals, shown_ties
 from exact_linucb.auditing.tolerance import Tolerance
+from exact_linucb.errors import PrecisionError
 from exact_linucb.events.kinds import PER_OPTION
 from exact_linucb.filter import loop
+from exact_linucb.kernel.ranges import Range
 from exact_linucb.kernel.scores import lead
-from exact_linucb.reals.arrays import Floats, Indices, Mask
+from exact_linucb.reals.arrays import Floats, Mask
 from exact_linucb.reals.text import digits_between, half_unit
 
 RESOLUTION = 2.0**-30
@@ -158,25 +160,31 @@ class Notes:
             margin = digits_between(least[i] * (1 - loop.EPS), most[i] * (1 + loop.EPS), 3)
             if margin is None:
                 margin = self._exact_margin(i, is_behind[decisions.options.of_decision(i)])
+            if margin is None:
+                continue
             call = ClosestCall(margin, decisions.numbers.item(i), decisions.places.lines.item(i))
             closest = min(call, closest or call)
             beaten_by = float(closest.margin) * (1 - 4e-4)
         return closest
 
-    def _exact_margin(self, i: int, is_behind: Mask) -> Decimal:
-        ((_, hearing),) = hearings(self._segment, np.array([i]), literal=False)
+    def _exact_margin(self, i: int, is_behind: Mask) -> Decimal | None:
+        """None if the sums were rounded too much to give its digits."""
+        hearing = dict(hearings(self._segment, np.array([i]), literal=False)).get(i)
+        if hearing is None:
+            return None
 
-        def highest(among: Indices) -> int:
-            return max(among.tolist(), key=lambda j: hearing.real.scores[j].score)  # type: ignore[no-any-return]
+        def highest(among: Mask) -> int:
+            options: list[int] = np.flatnonzero(among).tolist()
+            return max(options, key=lambda j: hearing.real.scores[j].score)
 
-        ahead, behind, options = (
-            np.flatnonzero(~is_behind),
-            np.flatnonzero(is_behind),
-            hearing.decision.options,
-        )
-        return hearing.digits(
-            lambda: lead(hearing.state, options, hearing.real, highest(ahead), highest(behind)), 3
-        )
+        def margin() -> Range:
+            best, second = highest(~is_behind), highest(is_behind)
+            return lead(hearing.state, hearing.decision.options, hearing.real, best, second)
+
+        try:
+            return hearing.digits(margin, 3)
+        except PrecisionError:
+            return None
 
 
 def _any_of_decision(tolerance: Tolerance, by_option: Mask) -> Mask:

@@ -11,6 +11,7 @@ from exact_linucb.auditing.integers import JudgeModels, allowance, judge_setting
 from exact_linucb.auditing.refining import EFFORTS, FIRST_EXACT, Hearing, Solvers
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.tolerance import Tolerance, tolerances
+from exact_linucb.errors import PrecisionError
 from exact_linucb.events.kinds import DECIDE, EVERY_MODEL, LEARN, SCALE, Events
 from exact_linucb.events.replay import replay
 from exact_linucb.filter import loop
@@ -58,7 +59,11 @@ def work_of_judging(segment: Segment) -> float:
 
 
 def rulings(segment: Segment, decisions: Indices, literal: bool = False) -> Iterator[Ruling]:
-    """The judge's ruling on each of these decisions, which are in order."""
+    """The judge's ruling on each of these decisions, which are in order.
+
+    One is left out if no hint settles it. That takes a V which is all but singular, and whose sums
+    were rounded.
+    """
     heard = hearings(segment, decisions, literal)
     most = segment.events.decisions.options.counts.max(initial=1)
     at_once = max(1, _OPTIONS_AT_ONCE // int(most) // (1 + segment.events.dimension**2 // 1024))
@@ -68,30 +73,38 @@ def rulings(segment: Segment, decisions: Indices, literal: bool = False) -> Iter
             done += _try_to_rule(segment, batch)
             for ruling in done:
                 batch.pop(ruling.i, None)
-            for hearing in batch.values():
-                hearing.refine()
+            for i, hearing in list(batch.items()):
+                try:
+                    hearing.refine()
+                except PrecisionError:
+                    del batch[i]
         yield from sorted(done, key=lambda ruling: ruling.i)
 
 
 def hearings(segment: Segment, decisions: Indices, literal: bool) -> Iterator[tuple[int, Hearing]]:
-    """Each decision in the judge's own state if the segment has it, or else in the exact sums."""
+    """Each decision in the judge's own state if the segment has it, or else in the exact sums.
+
+    One is left out if no hint encloses its values.
+    """
     events, solvers = segment.events, Solvers()
     settings = judge_settings(segment.settings, events.dimension)
 
-    def hear(i: int, state: State) -> Hearing:
+    def hear(i: int, state: State) -> Hearing | None:
         decision = integers.decision(
             events.decisions, i, segment.settings.ties, _histories(segment, i)
         )
-        return Hearing(
-            settings, state, decision, events.decisions.numbers.item(i), solvers, literal
-        )
+        number = events.decisions.numbers.item(i)
+        try:
+            return Hearing(settings, state, decision, number, solvers, literal)
+        except PrecisionError:
+            return None
 
     if segment.judge_state is not None:
         models = JudgeModels(settings, segment.judge_state)
         for i in islice(replay(events, models, decisions.tolist()), len(decisions)):
-            hearing = hear(i, models.state)
-            models.state = hearing.state  # what its hints have shown serves later rounds too
-            yield i, hearing
+            if hearing := hear(i, models.state):
+                models.state = hearing.state  # what its hints have shown serves later rounds too
+                yield i, hearing
         return
 
     state, converted = JudgeModels(settings).state, dict[int, Ridge]()
@@ -105,9 +118,10 @@ def hearings(segment: Segment, decisions: Indices, literal: bool) -> Iterator[tu
             named[k] = kept if kept and converted.get(k) is ridge else model_of_ridge(ridge)
             converted[k] = ridge
         others = named.pop(EVERY_MODEL)
-        hearing = hear(i, State(named, others))
-        state = hearing.state
-        yield i, hearing
+        state = State(named, others)
+        if hearing := hear(i, state):
+            state = hearing.state
+            yield i, hearing
 
 
 def _histories(segment: Segment, i: int) -> list[int]:

@@ -42,6 +42,12 @@ EFFORTS = list(_efforts())
 FIRST_EXACT = next(level for level, effort in enumerate(EFFORTS) if effort.refinements is None)
 
 
+def still_open(number: int) -> PrecisionError:
+    """The error for a round that no hint settles."""
+    limit = f"the limit of {limits.PRECISION_BITS:,} bits"
+    return PrecisionError(f"the verdict on round {number:,} is still open at {limit}")
+
+
 class Solvers:
     """The solver of each model's latest V. It is kept for as long as V is."""
 
@@ -98,11 +104,11 @@ class Hearing:
         while self.level + 1 < len(EFFORTS):
             self.level += 1
             # The judge refuses hints that are too poor, and floats may be unable to give any.
-            with suppress(ValueError, OverflowError), np.errstate(all="ignore"):
+            # Rounded sums may even be singular.
+            with suppress(ValueError, OverflowError, ZeroDivisionError), np.errstate(all="ignore"):
                 self._enclose(EFFORTS[self.level])
                 return
-        limit = f"the limit of {limits.PRECISION_BITS:,} bits"
-        raise PrecisionError(f"the verdict on round {self.number:,} is still open at {limit}")
+        raise still_open(self.number)
 
     def _enclose(self, effort: Effort) -> None:
         options, d = self.decision.options, self.settings.d
@@ -140,7 +146,7 @@ class Hearing:
         """A factor that raises the model's floor, if it has none or may need a much better one."""
         floor = model.sums.V.floor
         if floor < 1 or self.level > 0:
-            better = solver.least_eigenvalue()
+            better = solver.least_eigenvalue(floor < 1 and self.level >= FIRST_EXACT, self._literal)
             if better > max(floor << 64, 0):
                 return solver.factor(better)
         return [], 1
@@ -169,10 +175,15 @@ class Hearing:
         return {bottom // math.gcd(top, bottom) for top, bottom in set(numbers)}
 
     def digits(self, value: Callable[[], Range], count: int) -> Decimal:
-        """A real value, correctly rounded. The function encloses U times it, under `real`."""
+        """A real value, correctly rounded. The function encloses U times it, under `real`.
+
+        Rounded sums cannot show that a value is exactly halfway, so that one gets a digit more.
+        """
         while True:
             (low, high), U = value(), self.real.U
             rounded = digits_between(Fraction(low, U), Fraction(high, U), count)
+            if rounded is None and self.level >= FIRST_EXACT and self.is_rounded:
+                rounded = digits_between(Fraction(low, U), Fraction(high, U), count + 1)
             if rounded is not None:
                 return rounded
             self.refine()

@@ -1,6 +1,7 @@
 """The logs that get no verdict, because one would mislead."""
 
 from exact_linucb.auditing.notes import MOST_ERROR
+from exact_linucb.auditing.refining import still_open
 from exact_linucb.auditing.report import Report
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.events.rewards import Rewards
@@ -10,6 +11,10 @@ from exact_linucb.logs.names import perhaps_reward
 def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool) -> None:
     """Raise an InputError that says why, and what to do."""
     settings = report.settings
+
+    # A round that the judge could not settle stands in the way of a pass, but not of a fail.
+    if report.first_open is not None and not report.findings:
+        raise still_open(report.first_open)
 
     # Nothing was checked.
     if not report.findings and not any(report.checked.values()):

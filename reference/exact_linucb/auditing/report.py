@@ -69,6 +69,7 @@ class Report:
     impact: Impact = field(default_factory=Impact, compare=False)
     example: Decisions | None = field(default=None, compare=False)  # a pass's last judged round
     large_error: LargeError | None = None
+    first_open: int | None = None  # of the rounds that no hint could settle
     last_judged: int = 0  # the round
     new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
     _tallies: Counter[str] = field(default_factory=Counter)
@@ -113,6 +114,7 @@ class Report:
         self._tallies.update(tally.counts)
         self.closest_call = min(filter(None, [self.closest_call, tally.closest]), default=None)
         self.large_error = max(filter(None, [self.large_error, tally.large_error]), default=None)
+        self.first_open = self.first_open or tally.first_open
         self.last_judged = int(decisions.numbers[tally.judged].max(initial=self.last_judged))
         times = decisions.places.times
         self.profile.add(decisions.numbers, tally.ratios, tally.losses.decisions, times)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +12,12 @@ from exact_linucb.auditing.findings import KIND_OF_RULE, Finding, describe
 from exact_linucb.auditing.impact import Losses, losses
 from exact_linucb.auditing.notes import ClosestCall, LargeError, Notes
 from exact_linucb.auditing.proving import Ruling, rulings
+from exact_linucb.auditing.refining import still_open
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.sorting import FAILING, Sorting
 from exact_linucb.auditing.tolerance import tolerances
 from exact_linucb.auditing.transcript import decision_line, hints_line
+from exact_linucb.errors import PrecisionError
 from exact_linucb.filter import loop
 from exact_linucb.filter.filter import Filter
 from exact_linucb.policies.widths import float_radius
@@ -58,6 +61,7 @@ class Tally:
     losses: Losses
     last_judged: tuple[int, Floats] | None  # that decision, and the enclosures of its options
     certified: list[tuple[bytes, bytes]]  # by round: its line of events, and its line of hints
+    first_open: int | None  # of the rounds that no hint could settle
 
 
 class Filters:
@@ -97,7 +101,9 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
     certified: list[tuple[bytes, bytes]] = []
     wanted = np.union1d(np.flatnonzero(undecided), _rounds_to_list(job, kinds, listed))
     was_heard = bool(len(wanted))
+    is_open = np.zeros(len(decisions), bool)
     while len(wanted):
+        is_open[wanted] = True
         for ruling in rulings(segment, wanted, job.literal):
             if job.to_certify and ruling.i == len(certified):
                 certified.append((decision_line(decisions, ruling), hints_line(ruling)))
@@ -105,10 +111,21 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
             found = {KIND_OF_RULE[finding.rule] for finding in ruling.findings}
             for kind in FAILING:
                 kinds[kind][ruling.i] = kind in found
-            if found:
-                _list(job, ruling, kinds, listed)
+            with suppress(PrecisionError):  # a finding is not made without its digits
+                if found:
+                    _list(job, ruling, kinds, listed)
+                is_open[ruling.i] = False
+        for kind in FAILING:
+            kinds[kind][is_open] = False
         wanted = _rounds_to_list(job, kinds, listed)
 
+    first_open = int(decisions.numbers[is_open].min()) if is_open.any() else None
+    if first_open is not None:
+        if job.to_certify:
+            raise still_open(first_open)
+        estimates[:, segment.columns(np.flatnonzero(is_open))] = (
+            np.nan
+        )  # so they count as unchecked
     if was_heard or job.by_judge:
         tables = tolerances(segment.settings, decisions.tables, estimates, segment.past)
     notes = Notes(segment, tables, kinds)
@@ -123,6 +140,7 @@ def tally(job: Job, filters: Filters | None = None) -> Tally:
         losses(decisions, estimates, kinds["wrong-choice"] | kinds["tie-rule"]),
         _last_judged(segment, notes.judged, estimates),
         certified,
+        first_open,
     )
 
 

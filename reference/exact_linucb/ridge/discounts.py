@@ -14,7 +14,7 @@ from typing import NamedTuple
 from exact_linucb.reals.terms import binary_exponent
 from exact_linucb.ridge.gram import Scaled
 
-BITS = 640  # enough to judge a V whose eigenvalues span the whole range of float64
+BITS = 1280  # enough to judge a V whose eigenvalues span the whole range of float64
 SURE_BITS = BITS - 64
 
 Affine = tuple[Fraction, Fraction]  # gamma and rest: V becomes gamma V + rest I
