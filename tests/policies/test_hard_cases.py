@@ -182,3 +182,18 @@ def test_inputs_that_break_real_libraries(literal, updates, context, score):
     for x, reward in updates:
         policy.update("a", x, reward)
     assert f"{policy.select(context).scores['a']:.6f}" == score
+
+
+@pytest.mark.parametrize(
+    ("updates", "tied"),
+    [
+        ([("a", E1, 1), ("a", E2, 5), ("b", E1, 1)], ["a", "b"]),
+        ([("a", E1, 1), ("b", E1, 1 + 2**-52)], ["b"]),
+        ([("a", E1, 0), ("b", [1, 2**-40], 0)], ["b"]),  # the same V_00 and b_0, and a larger W_00
+    ],
+)
+def test_one_hot_ties_are_exact(literal, updates, tied):
+    policy = DisjointLinUCB(["a", "b"], 2, alpha=1, literal=literal)
+    for update in updates:
+        policy.update(*update)
+    assert policy.select(E1).tied == tied

@@ -18,6 +18,7 @@ from exact_linucb.reals.arrays import Array, Floats, Indices, Mask, fractions
 from exact_linucb.reals.reading import Number, whole_number
 from exact_linucb.reals.real import UNKNOWN, Real, outward
 from exact_linucb.reals.text import printable
+from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.state import Ridge
 
 T = TypeVar("T")
@@ -149,8 +150,13 @@ class Selection:
         offer = self.offer
         if self._filtered[loop.PREDICTED_ERROR, j] == self._filtered[loop.BONUS_ERROR, j] == 0:
             return (offer.offsets.item(j),)  # predicted and bonus are both known to be 0
-        vector = tuple(offer.vectors[offer.rows[j]].tolist()) if len(offer.vectors) > 1 else ()
-        return self.ridges[j], vector, offer.alphas.item(j), offer.offsets.item(j)
+        ridge, vector = self.ridges[j], tuple(offer.vectors[offer.rows.item(j)].tolist())
+        terms = offer.alphas.item(j), offer.offsets.item(j)
+        if vector.count(0) == len(vector) - 1 and isinstance(ridge, ExactRidge):
+            value = max(vector, key=abs)
+            if sums := ridge.lone_feature(vector.index(value)):
+                return sums, value, *terms
+        return ridge, vector, *terms
 
     @cached_property
     def best(self) -> list[int]:

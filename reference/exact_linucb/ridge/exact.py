@@ -1,5 +1,6 @@
 """The default exact state. It only notes its events, and does big-number work when asked."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -48,7 +49,7 @@ class ExactRidge:
     If it `may_round`, discounted sums are rounded as ridge/discounts.py describes.
     """
 
-    __slots__ = ("_solver", "_state", "may_round", "n")
+    __slots__ = ("_lone", "_solver", "_state", "may_round", "n")
 
     def __init__(
         self,
@@ -59,6 +60,7 @@ class ExactRidge:
         solver: "Solver | None" = None,
     ) -> None:
         self._state, self.n, self.may_round, self._solver = (sums, pending), n, may_round, solver
+        self._lone: dict[int, tuple[int, int, int] | None] = {}
 
     @staticmethod
     def fresh(d: int, lam: Fraction, may_round: bool = False) -> "ExactRidge":
@@ -151,6 +153,18 @@ class ExactRidge:
 
     def all_moments(self, A: Array) -> list[tuple[Fraction, Fraction]]:
         return self.solver.moments(self.G, A)
+
+    def lone_feature(self, i: int) -> tuple[int, int, int] | None:
+        """V_ii, b_i and their least denominator, if the rest of V's row i is 0, as with one-hots.
+
+        They alone then give the moments of a vector that has no other feature.
+        """
+        if i not in self._lone:
+            *row, b_i = self.G.integers[i].tolist()
+            common = math.gcd(row[i], b_i, self.G.denominator)
+            sums = row[i] // common, b_i // common, self.G.denominator // common
+            self._lone[i] = sums if row.count(0) == len(row) - 1 else None
+        return self._lone[i]
 
     def widened(self, d: int, lam: Fraction) -> "ExactRidge":
         """The same model with more features, on which it is untrained."""
