@@ -9,7 +9,7 @@ from typing import Any
 from exact_linucb.auditing.basis import Basis
 from exact_linucb.auditing.certificate import open_certificate
 from exact_linucb.auditing.diagnosis.evidence import Evidence
-from exact_linucb.auditing.diagnosis.explanation import Explanation
+from exact_linucb.auditing.diagnosis.explanation import BlindSpots, Explanation
 from exact_linucb.auditing.parallel import in_order
 from exact_linucb.auditing.refusals import refuse_if_unclear
 from exact_linucb.auditing.report import Report
@@ -27,6 +27,7 @@ def audit(
     certificate: PathLike | None = None,
     literal: bool = False,
     diagnose: bool = True,
+    blind_spots: bool = False,
     allow_large_errors: bool = False,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -45,7 +46,8 @@ def audit(
     An `executor` shares the work among its `workers` (by default,
     as many as there are cores). `progress` gets the rounds and bytes done. Unless `diagnose` is
     false, a log that fails is replayed under likely faults, to name its own. `allow_large_errors`
-    lets a log pass although its errors are large beside the bonus.
+    lets a log pass although its errors are large beside the bonus. With `blind_spots`, the report
+    of a pass lists the faults that the log could not have shown.
     """
     names: dict[str, Any] = {"features": features, "choice": choice, "reward": reward}
     with (
@@ -75,7 +77,7 @@ def audit(
             report.add(job.segment, result)
             if writer:
                 writer.add(job.segment, result.certified)
-            if diagnose:
+            if diagnose or blind_spots:
                 evidence.add(job.segment, result)
             if progress:
                 progress(report.rounds, source.stream.bytes_read if source.stream else 0)
@@ -87,6 +89,8 @@ def audit(
             writer.finish(report)
     if diagnose and report.findings:
         report.diagnosis = _diagnosis(evidence)
+    elif blind_spots and not report.findings:
+        report.blind_spots = _blind_spots(evidence)
     return report
 
 
@@ -110,3 +114,13 @@ def _diagnosis(evidence: Evidence) -> list[Explanation]:
     except Exception as error:
         cause = f"None is named: the search for a cause broke down ({type(error).__name__})."
         return [Explanation("none", None, cause, notes=("The verdict does not rest on it.",))]
+
+
+def _blind_spots(evidence: Evidence) -> BlindSpots:
+    """Nor does the verdict rest on these."""
+    try:
+        from exact_linucb.auditing.diagnosis.blind_spots import find_blind_spots
+
+        return find_blind_spots(evidence)
+    except Exception:
+        return BlindSpots([], 0, evidence.counts["judged"])

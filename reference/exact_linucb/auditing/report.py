@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.explanation import Explanation
+from exact_linucb.auditing.diagnosis.explanation import BlindSpots, Explanation
 from exact_linucb.auditing.findings import Finding
 from exact_linucb.auditing.impact import Impact
 from exact_linucb.auditing.notes import ClosestCall, LargeError
@@ -63,6 +63,7 @@ class Report:
     closest_call: ClosestCall | None = None
     ignored: list[str] = field(default_factory=list)
     diagnosis: list[Explanation] = field(default_factory=list)
+    blind_spots: BlindSpots | None = None  # of a pass, if they were asked for
     version: str = VERSION
     profile: Profile = field(default_factory=Profile, compare=False)
     selections: dict[int, Selection] = field(default_factory=dict, compare=False)
@@ -217,6 +218,7 @@ class Report:
             "impact": self.impact.as_json(),
             "findings": [finding.as_json() for finding in self.findings],
             "diagnosis": [entry.as_json() for entry in self.diagnosis],
+            "blind_spots": self.blind_spots and self.blind_spots.as_json(),
             "closest_call": closest and closest._asdict() | {"margin": f"{closest.margin:g}"},
             "assumed": self.assumed,
             "unchecked": self.unchecked,

@@ -61,6 +61,11 @@ def _processes(count: int) -> Iterator["Executor | None"]:
     metavar="FOLDER",
     help="Prove the verdict, and write what lets anyone check it with Python alone.",
 )
+@click.option(
+    "--blind-spots",
+    is_flag=True,
+    help="If the log passes, list the faults that it could not have shown. --html implies this.",
+)
 @options.literal
 @options.as_json
 def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: Any) -> None:
@@ -74,6 +79,7 @@ def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: A
 
     if html and html.exists() and Path(log).exists() and html.samefile(log):
         raise InputError("this is the log itself", "--html", source=str(html))
+    settings["blind_spots"] |= html is not None
     workers = jobs or os.cpu_count() or 1
     with progress_line() as show, _processes(workers) as executor:
 

@@ -14,8 +14,8 @@ _MOST_ROUNDS = 256
 
 
 @np.errstate(all="ignore")
-def find_blind_spots(evidence: Evidence) -> BlindSpots | None:
-    """Those under which a port would have written the same rounds. None if it is too large to try.
+def find_blind_spots(evidence: Evidence) -> BlindSpots:
+    """Those under which a port would have written the same rounds.
 
     A round that a correct port in floats does not match says nothing.
     """
@@ -23,7 +23,7 @@ def find_blind_spots(evidence: Evidence) -> BlindSpots | None:
     if evidence.opening:
         runs.insert(0, Run(evidence, [evidence.opening]))
     if not all(map(can_be_replayed, runs)):
-        return None
+        return BlindSpots([], 0, evidence.counts["judged"])
     trials = [Trial(sample_of(run, _MOST_ROUNDS)) for run in runs]
     misfits = [trial.outcome(CORRECT).misfit for trial in trials]
     hidden = []

@@ -95,6 +95,8 @@ class BlindSpots(NamedTuple):
 
     @property
     def headline(self) -> str:
+        if not self.replayed:
+            return "Not known: this log could not be replayed under the faults of the catalogue."
         where = "this log"
         if self.replayed < self.rounds:
             where = f"a sample of {self.replayed:,} of the {self.rounds:,} judged rounds"
