@@ -38,6 +38,27 @@ move=> c_gt0 bounded; apply: le_trans (residual_cross_bound r s c_gt0 bounded) _
 by rewrite ler_pmul2r ?invr_gt0 // ler_pmul ?sqrtr_ge0 ?length_le_norm1.
 Qed.
 
+(** If V >= diag(1 / omega_i^2), then |r' W s| <= sum(|r_i| omega_i) sum(|s_i| omega_i). *)
+Theorem residuals_by_diagonal_floor M (omega : 'I_d -> R) r s : (forall i, 0 < omega i) ->
+  M^T = M -> (forall x, \sum_i (x i 0 / omega i) ^+ 2 <= quadratic M x) ->
+  `|inner r (invmx M *m s)| <= (\sum_i `|r i 0| * omega i) * (\sum_i `|s i 0| * omega i).
+Proof.
+move=> positive symmetric bound; pose D := diag_mx (\row_i omega i).
+have D_symmetric : D^T = D by apply: tr_diag_mx.
+have entry x i : (D *m x) i 0 = omega i * x i 0 by rewrite mul_diag_mx !mxE.
+have norm x : norm1 (D *m x) = \sum_i `|x i 0| * omega i.
+  by apply: eq_bigr => i _; rewrite entry normrM gtr0_norm // mulrC.
+have scaled : above 1 (D *m M *m D).
+  split=> [|x]; first by rewrite !trmx_mul D_symmetric symmetric mulmxA.
+  rewrite mul1r /quadratic -!mulmxA -inner_symmetric //; apply: le_trans (bound _).
+  by rewrite innerE; apply: ler_sum => i _; rewrite entry (mulrC (omega i)) mulfK ?lt0r_neq0.
+have := residuals_by_norm1 (D *m r) (D *m s) ltr01 scaled; rewrite divr1 !norm inner_symmetric //.
+have unit := definite_unit (above_definite ltr01 scaled).
+move: (unit); rewrite !unitmx_mul => /andP[/andP[D_unit M_unit] _].
+congr (`|inner r _| <= _); apply: (canRL (mulKmx M_unit)); apply: (can_inj (mulKmx D_unit)).
+by rewrite (mulmxA D M) (mulmxA _ D) mulKVmx.
+Qed.
+
 (** * Lower bounds on the eigenvalues *)
 
 Lemma above_weaken c c' M : c' <= c -> above c M -> above c' M.

@@ -2,7 +2,7 @@
 
 From mathcomp Require Import all_ssreflect all_algebra reals.
 From LinUCB Require Import Fraction RankOne Adjugate Definite Residual Determinant Convex Data.
-From LinUCB Require Hybrid.
+From LinUCB Require Hybrid Perturbation.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
@@ -60,6 +60,14 @@ Qed.
 Example adjugate_rescaled_example := @adjugate_rescaled 2 M 3%:R.
 Example fraction_free_update_example :=
   @fraction_free_update 2 M 3%:R e (tr_scalar_mx _ _) M_regular updated_regular.
+
+Lemma V_above_diagonal (x : 'cV_2) : \sum_i (x i 0 / 1) ^+ 2 <= quadratic V x.
+Proof.
+by under eq_bigr do rewrite divr1; have := V_above.2 x; rewrite mul1r innerE.
+Qed.
+Example residuals_by_diagonal_floor_example :=
+  @Perturbation.residuals_by_diagonal_floor _ 2 V (fun _ => 1) a c
+    (fun _ => ltr01) V_above.1 V_above_diagonal.
 
 (** Two arms with two features each and two shared ones, after an update of each arm. *)
 Example hybrid_is_the_block_model_example :=

@@ -21,7 +21,7 @@ SCENARIOS = {
     "shared": [{"algorithm": "shared", "alpha": 0.5}, *ROUNDS],
     "self-normalized": [{"algorithm": "self-normalized", "delta": 0.1, "m2": 1}, *ROUNDS],
 }
-FAST_PATH = {f"ridge/{name}" for name in ("adjugate", "certificate", "exact", "filter", "sweep")}
+FAST_PATH = {"ridge/adjugate", "ridge/exact", "filter/filter", "filter/loop"}
 
 
 @contextmanager
@@ -46,14 +46,12 @@ def types(value):
     return set().union(*map(types, value)) if isinstance(value, list) else {type(value)}
 
 
-@pytest.mark.parametrize("command", [run, audit])
 @pytest.mark.parametrize("algorithm", SCENARIOS)
-def test_the_fast_path_never_runs_and_only_fractions_reach_the_kernel(algorithm, command):
-    records = SCENARIOS[algorithm] if command is run else run(SCENARIOS[algorithm])
+def test_the_fast_path_never_runs_and_only_fractions_reach_the_kernel(algorithm):
     with calls() as default:
-        command(records)
+        run(SCENARIOS[algorithm])
     with calls() as literal:
-        command(records, literal=True)
+        run(SCENARIOS[algorithm], literal=True)
     assert FAST_PATH & {file for file, _, _ in default}
     assert not FAST_PATH & {file for file, _, _ in literal}
 
@@ -63,6 +61,21 @@ def test_the_fast_path_never_runs_and_only_fractions_reach_the_kernel(algorithm,
         for parameter, value in given.items():
             wanted = int if parameter in ("d", "i", "k", "bits") else Fraction
             assert types(value) == {wanted}, (name, parameter)
+
+
+@pytest.mark.parametrize("algorithm", SCENARIOS)
+def test_an_audit_takes_its_hints_from_the_row_procedure_and_its_verdict_from_the_judge(algorithm):
+    records = run(SCENARIOS[algorithm])
+    with calls() as default:
+        audit(records)
+    with calls() as literal:
+        assert audit(records, literal=True).basis == "proved"
+    assert "in_floats" in {name for _, name, _ in default}
+    assert not {"in_floats", "_by_flint"} & {name for _, name, _ in literal}
+    assert not {"filter/filter", "filter/loop"} & {file for file, _, _ in literal}
+    assert sum((file, name) == ("kernel/judge", "judge") for file, name, _ in literal) >= 3
+    matrices = [given["V"] for _, name, given in literal if name == "gauss_jordan"]
+    assert types(matrices) == {Fraction}
 
 
 @pytest.mark.parametrize("algorithm", SCENARIOS)
