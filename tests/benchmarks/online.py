@@ -113,8 +113,8 @@ def seconds_a_round(players, algorithm, d, rounds, laps=10):
     for _ in range(laps):
         for play, count, laps_of_player in zip(plays, rounds, times, strict=True):
             offers, rewards = rng.normal(size=(count, *shape)) / d**0.5, rng.random(count).tolist()
-            start = time.perf_counter()
+            start = time.process_time()
             for offer, reward in zip(offers, rewards, strict=True):
                 play(offer, reward)
-            laps_of_player.append((time.perf_counter() - start) / count)
+            laps_of_player.append((time.process_time() - start) / count)
     return np.median(times, axis=1).tolist()

@@ -19,25 +19,38 @@ from workloads import Workload
 ALGORITHMS = ("disjoint", "shared", "self-normalized")
 COMMAND = [sys.executable, "-m", "exact_linucb"]
 REPLAY = [sys.executable, str(Path(__file__).with_name("numpy_replay.py"))]
+# Each shape, with its target.
 UNFRIENDLY = {
-    "d = 2": Workload(d=2),
-    "d = 64": Workload(rounds=20_000, d=64),
-    "d = 128": Workload(rounds=10_000, d=128),
-    "d = 128, self-normalized": Workload("self-normalized", 5_000, 128),
-    "1,000 arms": Workload(rounds=10_000, options=1000),
-    "1,000 arms, choices only": Workload(rounds=10_000, options=1000, scores="none"),
-    "short decimals": Workload(features="decimals"),
-    "unscaled features": Workload(features="unscaled"),
-    "choices only": Workload(scores="none"),
-    "rewards 100 rounds late": Workload(delay=100),
-    "wrong in every round": Workload(scores="wrong"),
-    "one-hot contexts, rare rewards": Workload(features="one-hot", rewards="rare"),
-    "one-hot actions, rare rewards": Workload("shared", features="one-hot", rewards="rare"),
-    "100 arms, rare rewards": Workload(rounds=30_000, options=100, rewards="rare"),
+    "20 of 100,000 arms on offer": (Workload(rounds=50_000, options=100_000, eligible=20), 1.5),
+    "user features and a one-hot item, d = 208": (
+        Workload("shared", 1_000, 208, 200, "items", "rare"),
+        1.5,
+    ),
+    "a millisecond timestamp": (Workload(features="timestamp"), 1.5),
+    "1,000 arms": (Workload(rounds=10_000, options=1000), 1.5),
+    "d = 128": (Workload(rounds=10_000, d=128), 1.5),
+    "rare rewards": (Workload(rewards="rare"), 1.5),
+    "rewards 100 rounds late": (Workload(delay=100), 1.5),
+    "a discount": (Workload(rounds=40_000, discount=0.999), 1.5),
+    "a window": (Workload(window=1000), 1.5),
+    "features by arm": (Workload(rounds=50_000, features="by-arm"), 1.5),
+    "1,000 arms, choices only": (Workload(rounds=30_000, options=1000, scores="none"), 1),
+    "wrong in every round": (Workload(scores="wrong"), 1),
+    "d = 2": (Workload(d=2), ""),
+    "d = 64": (Workload(rounds=20_000, d=64), ""),
+    "d = 128, self-normalized": (Workload("self-normalized", 5_000, 128), ""),
+    "a discount, shared": (Workload("shared", 50_000, discount=0.99), ""),
+    "short decimals": (Workload(features="decimals"), ""),
+    "unscaled features": (Workload(features="unscaled"), ""),
+    "choices only": (Workload(scores="none"), ""),
+    "one-hot contexts, rare rewards": (Workload(features="one-hot", rewards="rare"), ""),
+    "one-hot actions, rare rewards": (Workload("shared", features="one-hot", rewards="rare"), ""),
+    "100 arms, rare rewards": (Workload(rounds=50_000, options=100, rewards="rare"), ""),
 }
+REPEATS = int(os.environ.get("REPEATS", "3"))
 
 
-def measure(*commands, repeats=3):
+def measure(*commands, repeats=REPEATS, clock="cpu"):
     """Each command's least seconds and most megabytes. They take turns."""
     results = [[] for _ in commands]
     for _ in range(repeats):
@@ -47,7 +60,8 @@ def measure(*commands, repeats=3):
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             assert process.returncode in (0, 1), command
-            runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+            wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+            runs.append((cpu if clock == "cpu" else wall, usage.ru_maxrss / 1024))
     return [(min(s for s, _ in runs), max(m for _, m in runs)) for runs in results]
 
 
@@ -58,7 +72,8 @@ def audit_command(workload, folder):
 
 
 def against_numpy(name, workload, folder, target):
-    replay = [*REPLAY, workload.file(folder), json.dumps(workload.settings)]
+    flags = [json.dumps(workload.settings)] if workload.suffix == "csv" else []
+    replay = [*REPLAY, workload.file(folder), *flags]
     (ours, _), (theirs, _) = measure(audit_command(workload, folder), replay)
     row(f"`audit`, {name}", f"{ours:.2f} s", f"NumPy {theirs:.2f} s", theirs / ours, target)
 
@@ -80,8 +95,8 @@ def audits(folder):
 
 
 def unfriendly(folder):
-    for name, workload in UNFRIENDLY.items():
-        against_numpy(f"{name} ({workload.rounds:,} rounds)", workload, folder, "")
+    for name, (workload, target) in UNFRIENDLY.items():
+        against_numpy(f"{name} ({workload.rounds:,} rounds)", workload, folder, target)
 
 
 def rounds(_):

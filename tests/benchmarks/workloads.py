@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from numpy_replay import Port
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,13 @@ class Workload:
     rounds: int = 100_000
     d: int = 16
     options: int = 10
-    features: str = "normal"  # or decimals, unscaled, one-hot
+    features: str = "normal"  # or decimals, unscaled, timestamp, one-hot, items, by-arm
     rewards: str = "linear"  # or rare
     scores: str = "right"  # or none, wrong
     delay: int = 0
+    eligible: int = 0  # of the arms, in each round; 0 is all
+    discount: float = 0
+    window: int = 0
     suffix: str = "jsonl"
 
     @property
@@ -28,48 +32,53 @@ class Workload:
     def settings(self):
         settings = {"algorithm": self.algorithm}
         settings |= {"delta": 0.1, "m2": 1} if self.algorithm == "self-normalized" else {"alpha": 1}
+        settings |= {name: x for name in ("discount", "window") if (x := getattr(self, name))}
         arms = [f"arm{k}" for k in range(self.options)]
         return settings | ({"arms": arms} if self.algorithm == "disjoint" else {})
 
-    def offer(self, rng):
-        count = 1 if self.algorithm == "disjoint" else self.options
+    def offer(self, rng, t):
+        count = 1 if self.algorithm == "disjoint" and self.features != "by-arm" else self.options
+        if self.features == "items":  # the user's features, and then a one-hot item
+            user = rng.normal(size=self.d - count).round(3)
+            return np.hstack([np.tile(user, (count, 1)), np.eye(count)])
         if self.features == "one-hot":
             return np.eye(self.d)[rng.integers(self.d, size=count)]
         A = rng.normal(size=(count, self.d)) / np.sqrt(self.d)
         if self.features == "unscaled":  # a bias, then columns from ratios to incomes
             A = (1 + abs(A) * 4) * np.logspace(-1, 4.5, self.d)
             A[:, 0] = 1
+        if self.features == "timestamp":  # in milliseconds
+            A[:, 0] = 1_700_000_000_000 + 1000 * t
         return A.round(2) if self.features == "decimals" else A
 
     def records(self):
-        rng, arms, d = np.random.default_rng(1), self.settings.get("arms"), self.d
-        count = len(arms or [0])
-        V, b = np.tile(np.eye(d), (count, 1, 1)), np.zeros((count, d))
-        W, theta, truth, waiting = V.copy(), b.copy(), rng.normal(size=(count, d)), deque()
+        rng, arms = np.random.default_rng(1), self.settings.get("arms")
+        port, waiting = Port(self.settings, self.d), deque()
+        truth = rng.normal(size=(len(arms or [0]), self.d))
+        key = "actions" if not arms else "contexts" if self.features == "by-arm" else "context"
         for t in range(self.rounds):
-            A, width = self.offer(rng), 1
-            if self.algorithm == "self-normalized":
-                width = 1 + np.sqrt(np.linalg.slogdet(V[0])[1] + 2 * np.log(10))
-            scores = (theta @ A.T + width * np.sqrt((A @ W * A).sum(-1))).ravel()
-            option = int(scores.argmax())
-            k, a = option % count, A[option % len(A)]
-            reward = float(np.tanh(a @ truth[k]) + rng.normal() / 10)
+            A = self.offer(rng, t)
+            A, offered, line = A[0] if key == "context" else A, None, {}
+            if self.eligible:
+                offered = np.sort(rng.choice(self.options, self.eligible, replace=False))
+                line["eligible"] = [arms[k] for k in offered]
+            scores = port.scores(A, offered)
+            option = int(scores.argmax() if offered is None else offered[scores.argmax()])
+            k, a = option if arms else 0, A[option] if A.ndim == 2 else A
+            reward = float(np.tanh(a[1:] @ truth[k, 1:]) + rng.normal() / 10)
             if self.rewards == "rare":
                 reward = int(rng.random() < 0.01)
-            line = {"context": a.tolist()} if arms else {"actions": A.tolist()}
-            line["choice"] = arms[option] if arms else option
+            line |= {key: A.tolist(), "choice": arms[option] if arms else option}
             line |= {"id": t} if self.delay else {"reward": reward}
             logged = (scores * (1.001 if self.scores == "wrong" else 1)).tolist()
             if self.scores != "none":
-                line["scores"] = dict(zip(arms, logged, strict=True)) if arms else logged
+                names = line.get("eligible", arms)
+                line["scores"] = dict(zip(names, logged, strict=True)) if arms else logged
             yield line
             waiting.append((t, k, a, reward))
             if len(waiting) > self.delay:
                 paid, k, a, reward = waiting.popleft()
-                V[k] += np.outer(a, a)
-                b[k] += reward * a
-                W[k] = np.linalg.inv(V[k])
-                theta[k] = W[k] @ b[k]
+                port.update(k, a, reward)
                 yield from [{"id": paid, "reward": reward}] if self.delay else []
 
     def rows(self):
