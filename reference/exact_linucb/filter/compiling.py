@@ -62,7 +62,7 @@ def _register(function: Callable[..., object], in_any_order: bool) -> None:
 
     fastmath = {"reassoc", "contract"} if in_any_order else False
     # No part allocates, so none needs to count references to its arrays.
-    register_jitable(fastmath=fastmath, error_model="numpy", _nrt=False)(function)
+    register_jitable(fastmath=fastmath, error_model="numpy", _nrt=False, forceinline=True)(function)
 
 
 def _compile(function: Callable[P, R]) -> Callable[P, R]:
