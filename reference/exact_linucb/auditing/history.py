@@ -88,22 +88,26 @@ class Historian:
         for event in events.restores:
             self._restore(event)
         self._make_room(int(events.models.max(initial=0)) + 1)
-        learns, tables, count = events.learns, events.decisions.tables, len(self.table)
+        learns, tables, named = events.learns, events.decisions.tables, events.models
         firsts = np.cumsum([0, *map(len, tables)])
         starts = np.array([x.starts + first for x, first in zip(tables, firsts, strict=False)])
         models = np.concatenate([x.models for x in tables])
         A, X, w = (approximate(x) for x in (learns.vectors, learns.rewards, learns.weights))
         scales = events.scales
-        factors = [(float(x.factor), 0 if x.with_lambda else self._lam) for x in scales]
+        gammas = {id(x.factor): x.factor for x in scales}  # a setting's factor is one object
+        nearest = {key: float(factor) for key, factor in gammas.items()}
+        factors = [(nearest[id(x.factor)], 0 if x.with_lambda else self._lam) for x in scales]
         may_lag = bool(scales) or self.clock[3] > 0
 
-        size = count + len(events.kinds) + (len(models) if may_lag else 0)
+        size = len(named) + len(events.kinds) + (len(models) if may_lag else 0)
         table, labels = np.empty((size, COLUMNS)), np.empty(size, np.intp)
-        table[:count], labels[:count] = self.table, self.labels
-        current, rows = np.arange(count), np.empty(len(models), np.intp)
+        table[: len(named)], labels[: len(named)] = self.table[named], self.labels[named]
+        current, rows = np.empty(len(self.table), np.intp), np.empty(len(models), np.intp)
+        current[named] = np.arange(len(named))
         run = _follow.for_work(10 * size + 10 * len(models)) if may_compile else _follow.plain
         used = run(
             _States(table, labels, current, self.clock),
+            len(named),
             events.kinds,
             np.ascontiguousarray(learns.models),
             np.column_stack([np.vecdot(A, A), X, w]),
@@ -114,7 +118,7 @@ class Historian:
             models,
             rows,
         )
-        self.table, self.labels = table[current], labels[current]
+        self.table[named], self.labels[named] = table[current[named]], labels[current[named]]
         return History(table[:used], labels[:used], rows)
 
 
@@ -164,6 +168,7 @@ def _renew(states: _States, k: int, used: int) -> None:
 
 def _follow_events(
     states: _States,
+    used: int,
     kinds: Indices,
     learn_models: Indices,
     updates: Floats,
@@ -179,7 +184,6 @@ def _follow_events(
     An update is |a|^2, X and w. A factor comes with the lambda that it keeps whole, or 0.
     """
     table, labels, current, clock = states
-    used = len(current)
     learned = scaled = decided = 0
     for kind in kinds:
         if kind == LEARN:

@@ -8,7 +8,7 @@ import numpy as np
 from exact_linucb.auditing.history import Historian, History
 from exact_linucb.events.block import Block
 from exact_linucb.events.kinds import Events
-from exact_linucb.events.replay import replay, replay_all
+from exact_linucb.events.replay import replay
 from exact_linucb.kernel.state import State
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.core import make_models
@@ -71,7 +71,7 @@ class Timeline:
         for restore in events.restores:
             self.models.restore(restore)
         before = self.models.copy(events.models.tolist())
-        replay_all(replace(events, restores=[]), self.models)
+        self.models.follow(events)
         return Segment(self.settings, self.width, events, before, self._has_grown)
 
     def add_history(self, segment: Segment, may_compile: bool = True) -> Segment:

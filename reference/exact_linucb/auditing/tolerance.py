@@ -175,7 +175,8 @@ class Tolerance:
         n, kappa = table[:, history.UPDATES], d + table[:, history.TRACE] / table[:, history.PRIOR]
         # The roundings of a sum cancel only in part: those of a repeated context all lean one way.
         roundings = (n / 4 + np.sqrt(n) + 3 * d + 4) * kappa + n * np.sqrt(kappa)
-        return _or_infinite(4 * self.format.u * roundings + d * _NEGLIGIBLE)[self.past.rows]
+        negligible = d * _NEGLIGIBLE * np.clip(n / 64, 1, 512)
+        return _or_infinite(4 * self.format.u * roundings + negligible)[self.past.rows]
 
     @cached_property
     def _ln_Q(self) -> Floats:

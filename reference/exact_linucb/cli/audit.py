@@ -75,8 +75,10 @@ def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: A
     unless the log or --arithmetic says otherwise.
     """
     from exact_linucb.auditing.audit import audit
+    from exact_linucb.filter.compiling import spare_scipy
     from exact_linucb.render.report import report_lines
 
+    spare_scipy()
     if html and html.exists() and Path(log).exists() and html.samefile(log):
         raise InputError("this is the log itself", "--html", source=str(html))
     settings["blind_spots"] |= html is not None

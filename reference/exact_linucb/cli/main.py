@@ -1,5 +1,6 @@
 """The command: its subcommands, and how it ends."""
 
+import gc
 import io
 import os
 import signal
@@ -81,6 +82,8 @@ def cli() -> None:
 def main() -> None:
     # The matrices are small: BLAS's threads would only wait for one another.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A long log makes millions of small objects, and next to no cycles.
+    gc.set_threshold(200_000)
     # Ending by an exception lets ports and half-written files be cleared away.
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         ending = getattr(signal, name, None)  # Windows has only the first

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -239,7 +240,7 @@ class Events:
     def dimension(self) -> int:
         return int(self.learns.vectors.shape[1])
 
-    @property
+    @cached_property
     def models(self) -> Indices:
         """Every model that is scored, updated or scaled on its own."""
         scaled = np.array([x.model for x in self.scales if x.model != EVERY_MODEL], dtype=np.intp)

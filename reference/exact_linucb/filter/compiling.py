@@ -3,6 +3,7 @@
 Numba's cache notices a change only in a loop's own file, so a loop's parts stand in that file.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -17,6 +18,14 @@ _WORK_OF_LOADING = 1_500_000
 
 _parts: dict[Callable[..., object], bool] = {}  # and whether each may add up in any order
 _plain_work = 0
+
+
+def spare_scipy() -> None:
+    """Keep Numba from loading SciPy, which doubles its start-up and which no loop here uses.
+
+    It hides SciPy from the whole process, so it is only for the product's own commands.
+    """
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def part(function: Callable[P, R]) -> Callable[P, R]:

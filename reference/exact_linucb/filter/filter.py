@@ -1,7 +1,7 @@
 """A floating-point copy of the models, which follows the events and encloses each option."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -14,11 +14,12 @@ from exact_linucb.reals.reading import to_float
 from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.models import Models
 
-# After so many roundings, a model's sums are read again from the exact state. A policy's exact
-# sums grow long under a discount, so it puts that off for longer.
-_MOST_ROUNDINGS, _MOST_DISCOUNTED_ROUNDINGS = 2**11, 2**24
+# After so many roundings, a model's sums are read again from the exact state. Discounted sums
+# take longer to work out, and a policy's, which are never rounded, longer still.
+_MOST_ROUNDINGS, _MOST_DISCOUNTED_ROUNDINGS, _MOST_ONLINE_ROUNDINGS = 2**11, 2**16, 2**24
 _SHARED_SLOT = 0  # of the models that no event has named
 _NO_SLOT = -1
+_BY_SLOT = FloatModels._fields.index("work")  # the arrays before it have a part for each slot
 _LEAST = 5e-324
 
 
@@ -66,33 +67,24 @@ class Filter:
         with np.errstate(all="ignore"):
             b_roundings = 2 * (b / V.diagonal() * b).max()
         is_paid = ridge.G.integers[:-1, -1].any() or (ridge.sums.is_rounded and ridge.energy != 0)
-        floats.scalars[slot] = (
-            loop.NEEDS_INVERSE,
-            bool(is_paid),
-            b_roundings,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            1,
-            0,
-        )
+        floats.scalars[slot] = 0
+        model = floats.scalars[slot]
+        model["needs"], model["is_paid"] = loop.NEEDS_INVERSE, bool(is_paid)
+        model["b_roundings"], model["gamma"] = b_roundings, 1
 
-    def _new_slot(self) -> int:
-        if self._used == len(self._floats.V):
-            larger = _allocate(2 * self._used, self.d)
-            for old, new in zip(self._floats[:-1], larger, strict=False):
-                new[: self._used] = old
+    def _new_slots(self, count: int) -> Indices:
+        used, self._used = self._used, self._used + count
+        if self._used > len(self._floats.V):
+            larger = _allocate(max(self._used, 2 * used), self.d)
+            for old, new in zip(self._floats[:_BY_SLOT], larger, strict=False):
+                new[:used] = old[:used]
             self._floats = larger
-        self._used += 1
-        return self._used - 1
+        return np.arange(used, self._used)
 
-    def prepare(self, models: Models, used: Indices, changed: Iterable[int]) -> None:
+    def prepare(self, models: Models, used: Indices, changed: Indices) -> None:
         """Give a slot to each of these models. One that is going to change needs its own."""
         if not self._used:
-            self._read(self._new_slot(), models, EVERY_MODEL)
+            self._read(self._new_slots(1).item(), models, EVERY_MODEL)
         if len(used) and used.max() >= len(self._slots):
             more = np.full(used.max() + 1 - len(self._slots), _NO_SLOT)
             self._slots = np.append(self._slots, more)
@@ -106,14 +98,14 @@ class Filter:
 
         new = used[slots == _NO_SLOT]
         self._slots[new] = _SHARED_SLOT
-        for k in [*filter(models.is_named, new.tolist()), *changed]:
-            if self._slots[k] == _SHARED_SLOT:
-                self._slots[k] = slot = self._new_slot()
-                if models.is_named(k):
-                    self._read(slot, models, k)
-                else:
-                    for array in self._floats[:-1]:
-                        array[slot] = array[_SHARED_SLOT]
+        named = np.array(list(filter(models.is_named, new.tolist())), dtype=np.intp)
+        self._slots[named] = self._new_slots(len(named))
+        for k in named.tolist():
+            self._read(self._slots.item(k), models, k)
+        leaving = changed[self._slots[changed] == _SHARED_SLOT]
+        self._slots[leaving] = own = self._new_slots(len(leaving))
+        for array in self._floats[:_BY_SLOT] if len(own) else ():
+            array[own] = array[_SHARED_SLOT]
 
     def enclose_events(self, models: Models, events: Events) -> Floats:
         """The output for a block's options and then its probes.
@@ -123,8 +115,10 @@ class Filter:
         for restore in events.restores:
             self.forget(restore.model)
         learns, tables = events.learns, events.decisions.tables
-        changed = {*np.unique(learns.models).tolist(), *(x.model for x in events.scales)}
-        self.prepare(models, events.models, sorted(changed - {EVERY_MODEL}))
+        changed = np.union1d(learns.models, np.array([x.model for x in events.scales], np.intp))
+        if events.scales:
+            self._most_roundings = _MOST_DISCOUNTED_ROUNDINGS
+        self.prepare(models, events.models, changed[changed != EVERY_MODEL])
         options = np.cumsum([0, *map(len, tables)])
         vectors = np.cumsum([0, *(len(x.vectors) for x in tables)])
         offers = Offers(
@@ -146,13 +140,15 @@ class Filter:
 
     def _scales(self, scales: Sequence[Scale]) -> tuple[Indices, Floats, Floats]:
         slots = [x.model if x.model == EVERY_MODEL else self._slots[x.model] for x in scales]
-        floats = np.empty((2, len(scales)))
-        for j, (_, factor, with_lambda) in enumerate(scales):
-            if j and factor is scales[j - 1].factor and with_lambda == scales[j - 1].with_lambda:
-                floats[:, j] = floats[:, j - 1]
-            else:
-                floats[:, j] = factor, 0 if with_lambda else to_float((1 - factor) * self._lam)
-        return np.array(slots, dtype=np.intp), floats[0], floats[1]
+        factors, rests = [], []
+        last, rest = Scale(0, Fraction(1), True), 0.0
+        for scale in scales:
+            if scale.factor is not last.factor or scale.with_lambda != last.with_lambda:
+                last, factor = scale, float(scale.factor)
+                rest = 0.0 if scale.with_lambda else to_float((1 - scale.factor) * self._lam)
+            factors.append(factor)
+            rests.append(rest)
+        return np.array(slots, dtype=np.intp), np.array(factors, float), np.array(rests, float)
 
     def follow(self, kinds: Indices, changes: Changes, offers: Offers) -> Floats:
         """Run the loop, for models that have been prepared."""
@@ -190,7 +186,7 @@ class OnlineFilter(Filter):
         """The slot of a model that is about to change. Its wear is looked at now and then."""
         updates = self._updates.get(k, 0)
         if updates % 256 == 0:
-            self.prepare(models, np.array([k]), [k])
+            self.prepare(models, np.array([k]), np.array([k]))
             self._prepared = None
         self._updates[k] = updates + 1
         return int(self._slots.item(k))
@@ -205,7 +201,7 @@ class OnlineFilter(Filter):
 
     def scale(self, models: Models, event: Scale) -> None:
         """Follow a discount that `models` have not had yet."""
-        self._most_roundings = _MOST_DISCOUNTED_ROUNDINGS
+        self._most_roundings = _MOST_ONLINE_ROUNDINGS
         if event.model != EVERY_MODEL:
             self._own_slot(models, event.model)
         slots, factors, rests = self._scales([event])
@@ -223,7 +219,7 @@ class OnlineFilter(Filter):
     ) -> Floats:
         """The output for one decision's options, which the models `used` score."""
         if used is not self._prepared:
-            self.prepare(models, used, ())
+            self.prepare(models, used, used[:0])
             self._prepared, self._prepared_slots = used, self._slots[used]
         self._starts[0, 1] = len(used)
         floats = (
@@ -236,10 +232,21 @@ class OnlineFilter(Filter):
 
 
 def _allocate(slots: int, d: int) -> FloatModels:
-    matrices = [np.zeros((slots, d, d)) for _ in range(2)]
-    b, theta, roundings, on_y, on_r = (np.zeros((slots, d)) for _ in range(5))
-    scalars, work = np.zeros(slots, loop.SCALARS), np.zeros((2, max(d, 2), d))
-    return FloatModels(matrices[0], matrices[1], b, theta, roundings, on_y, on_r, scalars, work)
+    triangle = d * (d + 1) // 2 if d < loop.LARGE_DIMENSION else 0
+    return FloatModels(
+        V=np.zeros((slots, d, d)),
+        W=np.zeros((slots, d, d)),
+        b=np.zeros((slots, d)),
+        theta=np.zeros((slots, d)),
+        roundings=np.zeros((slots, d)),
+        on_y=np.zeros((slots, d)),
+        on_r=np.zeros((slots, d)),
+        table=np.zeros((slots, triangle)),
+        table_vectors=np.zeros((slots, 3, d)),
+        scalars=np.zeros(slots, loop.SCALARS),
+        work=np.zeros((2, max(d, 3), d)),
+        products=np.zeros(triangle),
+    )
 
 
 def _floats(arrays: Sequence[Array]) -> Floats:

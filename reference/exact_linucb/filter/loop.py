@@ -23,7 +23,7 @@ LIBM = 2.0**-47  # twice what is assumed of the relative error of log and log1p
 TINY = 2.0**-1000  # covers an underflow in the last few operations
 SMALL = 2.0**-200  # covers every other underflow, while floor_i >= SMALL^2
 MOST_LEVERAGE = 1e3  # past this, updating an inverse cancels too many digits to be a good guess
-SPARSE_DIMENSION = 32  # from here on, it pays to skip the zeros of a vector
+LARGE_DIMENSION = 32  # from here on, it pays to skip a vector's zeros, and not to tabulate W
 
 # What a model needs before it is next used.
 READY, NEEDS_THETA, NEEDS_INVERSE = range(3)
@@ -38,6 +38,8 @@ SCALARS = np.dtype(
         ("ln_det", float),
         ("ln_det_error", float),
         ("fit", float),  # theta . b
+        ("uses", np.int64),  # since it last changed
+        ("table_accuracy", float),  # of a variance from the table, relative; 0 if there is none
         # The discounts that V and b do not have yet: V is to become gamma V + rest I.
         ("discounts", np.int64),
         ("gamma", float),
@@ -65,8 +67,11 @@ class FloatModels(NamedTuple):
     roundings: Floats
     on_y: Floats  # the weight of each |y_i| in the slack
     on_r: Floats  # that of each |r_i|: 2 omega_i
+    table: Floats  # see `tabulate`
+    table_vectors: Floats
     scalars: NDArray[np.void]
-    work: Floats  # two matrices to work in, each with at least two rows
+    work: Floats  # two matrices to work in, each with at least three rows
+    products: Floats  # a_i a_j, in the order of a table
 
 
 class Offers(NamedTuple):
@@ -112,7 +117,7 @@ def dot_of_magnitudes(x: Floats, weights: Floats) -> float:
 def multiply(M: Floats, x: Floats, out: Floats) -> None:
     """out = M x, for a symmetric M."""
     d = len(x)
-    if d < SPARSE_DIMENSION:
+    if d < LARGE_DIMENSION:
         for i in range(d):
             out[i] = dot(M[i], x)
         return
@@ -244,21 +249,19 @@ def certify(m: FloatModels, k: int) -> bool:
 def catch_up(m: FloatModels, k: int) -> None:
     """Apply the discounts that model k has missed."""
     model, V = m.scalars[k], m.V[k]
-    gamma, times = model["gamma"], 4 * model["discounts"] + 2
+    gamma = model["gamma"]
     # A product of factors may underflow, which only a huge entry would make matter.
-    if not b_size(m, k) < 1 / SMALL**2:
+    if gamma < SMALL and not b_size(m, k) < 1 / SMALL**2:
         model["b_roundings"] = np.nan
     for i in range(len(V)):
-        is_huge = not size(m, k, i) < 1 / SMALL**2
-        m.roundings[k, i] = (
-            np.nan if is_huge else gamma * m.roundings[k, i] + times * gamma * size(m, k, i)
-        )
+        is_huge = gamma < SMALL and not size(m, k, i) < 1 / SMALL**2
+        m.roundings[k, i] *= np.nan if is_huge else gamma
         for j in range(len(V)):
             V[i, j] *= gamma
         V[i, i] += model["rest"]
         m.b[k, i] *= gamma
     model["b_roundings"] *= gamma
-    count_roundings(m, k, times)
+    count_roundings(m, k, 3 * model["discounts"])  # in reading a factor, a product and a sum
     model["discounts"], model["gamma"], model["rest"] = 0, 1.0, 0.0
     model["needs"] = NEEDS_INVERSE
 
@@ -282,7 +285,35 @@ def make_ready(m: FloatModels, k: int) -> None:
     slack = solve(m, k, m.b[k], m.theta[k], m.work[0, 0])
     model["b_slack"] = slack + factor * np.sqrt(model["b_roundings"] + (d + 8) * b_size(m, k))
     model["fit"] = dot(m.theta[k], m.b[k])
-    model["needs"] = READY
+    model["needs"], model["uses"], model["table_accuracy"] = READY, 0, 0.0
+
+
+@part
+def tabulate(m: FloatModels, k: int) -> None:
+    """Enclose every entry of W and theta, as the values for the unit vectors.
+
+    That costs d residuals, and spares every later option its own. The table has W's lower
+    triangle, doubled off the diagonal. Its vectors are each unit vector's slack, theta_i, and the
+    error of that. Both errors take in the roundings of a sum over the table.
+    """
+    model, d = m.scalars[k], m.V.shape[1]
+    guesses, r, unit, at = m.work[0], m.work[1, 1], m.work[1, 2], 0
+    for i in range(d):
+        for j in range(d):
+            unit[j] = 1.0 if i == j else 0.0
+        slack = solve(m, k, unit, guesses[i], r)
+        for j in range(i + 1):
+            m.table[k, at] = (1 if i == j else 2) * (guesses[i, j] + dot(r, guesses[j]))
+            at += 1
+        most = abs(m.table[k, at - 1]) + 2 * slack * slack
+        if not most < 1 / SMALL**2:
+            return
+        theta = dot(guesses[i], m.b[k]) + dot(r, m.theta[k])
+        m.table_vectors[k, 0, i] = np.sqrt(slack * slack + (m.table.shape[1] + 6) * EPS * most)
+        m.table_vectors[k, 1, i] = theta
+        m.table_vectors[k, 2, i] = slack * model["b_slack"] + (d + 4) * EPS * abs(theta)
+    # About what an option's own residual would give, if V were well-conditioned.
+    model["table_accuracy"] = d * EPS * max(1024.0, 16 * m.roundings[k, 0] / m.V[k, 0, 0])
 
 
 @part
@@ -341,6 +372,15 @@ def scale(m: FloatModels, k: int, factor: float, rest: float) -> None:
 
 
 @part
+def fill_products(a: Floats, products: Floats) -> None:
+    at = 0
+    for i in range(len(a)):
+        for j in range(i + 1):
+            products[at] = a[i] * a[j]
+            at += 1
+
+
+@part
 def is_zero(a: Floats) -> bool:
     for x in a:  # noqa: SIM110 (Numba has no `all` over a generator)
         if x != 0:
@@ -365,18 +405,39 @@ def enclose(
     m: FloatModels, offers: Offers, first: int, stop: int, radius: Floats, out: Floats
 ) -> None:
     """Enclose the values of these options. `radius` is empty if the width is alpha."""
-    y, r = m.work[1, 0], m.work[1, 1]
+    y, r, d = m.work[1, 0], m.work[1, 1], m.V.shape[1]
+    multiplied = -1  # the row whose products are at hand
     for j in range(first, stop):
         k, a = offers.slots[j], offers.vectors[offers.rows[j]]
         model = m.scalars[k]
         if model["needs"] != READY:
             make_ready(m, k)
-        slack = solve(m, k, a, y, r)
-        variance = dot(y, a) + dot(r, y)
-        predicted = dot(y, m.b[k]) + dot(r, m.theta[k])
-        predicted_error = slack * model["b_slack"] + EPS * abs(predicted)
-        root = np.sqrt(variance + slack * slack)
-        root_error = 2 * slack * (slack / root) + 2 * EPS * root
+        model["uses"] += 1
+        if model["uses"] == 4 * d and d < LARGE_DIMENSION:
+            tabulate(m, k)
+
+        variance, slack = 0.0, np.nan
+        # The table pays where several models score one vector.
+        is_shared = j + 1 < stop and offers.rows[j + 1] == offers.rows[j]
+        if model["table_accuracy"] > 0 and (is_shared or multiplied == offers.rows[j]):
+            if multiplied != offers.rows[j]:
+                multiplied = offers.rows[j]
+                fill_products(a, m.products)
+            variance = dot(m.table[k], m.products)
+            slack = dot_of_magnitudes(a, m.table_vectors[k, 0]) + model["least_slack"]
+        if slack * slack <= model["table_accuracy"] * variance:
+            predicted = dot(a, m.table_vectors[k, 1])
+            predicted_error = dot_of_magnitudes(a, m.table_vectors[k, 2])
+            predicted_error += model["least_slack"] * model["b_slack"] + EPS * abs(predicted)
+        else:
+            slack = solve(m, k, a, y, r)
+            variance = dot(y, a) + dot(r, y)
+            predicted = dot(y, m.b[k]) + dot(r, m.theta[k])
+            predicted_error = slack * model["b_slack"] + EPS * abs(predicted)
+
+        # |sqrt(x) - sqrt(v)| = |x - v| / (sqrt(x) + sqrt(v))
+        root = np.sqrt(variance)
+        root_error = slack * (slack / root) + 2 * EPS * root
         # No enclosure shows that a value is exactly 0, so the two plain cases are told apart.
         if variance == 0 and is_zero(a):
             predicted, predicted_error, root, root_error = 0.0, 0.0, 0.0, 0.0
@@ -389,7 +450,7 @@ def enclose(
             rho, rho_error = enclose_rho(model["ln_det"], model["ln_det_error"], radius)
             width, width_error = (1.0 if rho < 1 else rho), rho_error
         bonus, bonus_error = 0.0, 0.0
-        if width != 0 and root != 0:
+        if width != 0 and root_error != 0:
             bonus = width * root
             bonus_error = width * root_error + width_error * (root + root_error)
             bonus_error += 2 * EPS * (bonus + bonus_error) + TINY * (1 + root)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -61,7 +62,7 @@ def _perhaps_about_arms(content: Lines | Items) -> Iterator[tuple[int, Any]]:
         for line, mapping in enumerate(content.mappings, content.first):
             if hasattr(mapping, "get") and mapping.get("event") is not None:
                 yield line, mapping
-    elif '"event"' in content.text:
+    elif "v" in content.text and '"event"' in content.text:  # one letter is far quicker to find
         for line, text in enumerate(content.text.split("\n"), content.first):
             if '"event"' in text and ('"add"' in text or '"remove"' in text):
                 yield line, lambda text=text: parse_object(text)
@@ -197,7 +198,8 @@ class _Gatherer:
                 x or y is not None for x, y in zip(is_round, self.column("contexts"), strict=True)
             ]
         others = [i for i, decides in enumerate(is_round) if not decides]
-        late = [i for i in others if records[i].event is None and not self._is_foreign(records[i])]
+        late = [i for i in others if records[i].event is None]
+        late = [i for i in late if not (records[i].is_other_event and _is_bare(records[i]))]
         for i in late:
             if records[i].id is None or records[i].reward is None or records[i].choice is not None:
                 problem = f"is missing: a round of {self.settings.algorithm} needs it, as a list"
@@ -215,14 +217,13 @@ class _Gatherer:
             self.lines = [x for x, keep in zip(self.lines, is_round, strict=True) if keep]
             self.cells = {}
 
-    @staticmethod
-    def _is_foreign(record: Record) -> bool:
-        """Whether a line has nothing but fields that are ignored, such as an unknown `event`."""
-        return record.is_other_event and all(getattr(record, x) is None for x in NAMES if x != "id")
-
     def _payments(self, late: list[int]) -> Iterator[Payment]:
         def listed(name: str) -> Iterator[list[Any]]:
             cells = [getattr(self.records[i], name) for i in late]
+            if list not in set(map(type, cells)) and cells.count(None) in (0, len(cells)):
+                if not cells or cells[0] is None:
+                    return repeat([], len(cells))
+                return iter(self.read(numbers.inputs, name, cells, late)[:, None].tolist())
             lists = [x if type(x) is list else [] if x is None else [x] for x in cells]
             owners = [i for i, cell in zip(late, lists, strict=True) for _ in cell]
             values = iter(self.read(numbers.inputs, name, _flattened(lists), owners).tolist())
@@ -337,10 +338,21 @@ class _Gatherer:
             values = _flattened(vectors)
         return self.read(numbers.inputs, name, values, owners, d).reshape(-1, d)
 
+    def keys_of_names(self, rounds: Sequence[int], cells: Sequence[Any]) -> Indices | None:
+        """The keys of the arms that each cell names, if each plainly names some, none twice."""
+        counts = list(map(len, cells))
+        positions = list(map(self.arms.positions.get, _flattened(cells))) if self.arms else [None]
+        if 0 in counts or None in positions:
+            return None
+        keys = (as_indices(rounds) * WIDTH).repeat(counts) + np.array(positions, dtype=np.intp)
+        return keys if np.diff(np.sort(keys)).all() else None
+
     def eligible(self) -> Indices | None:
         rounds, cells = self.given("eligible")
         if not rounds or not self.arms:
             return None
+        if (plain := self.keys_of_names(rounds, cells)) is not None:
+            return plain
         keys: list[int] = []
         for i, names in zip(rounds, cells, strict=True):
             try:
@@ -447,6 +459,8 @@ class _Gatherer:
                     return _flattened(map(itemgetter(*self.arms.keys), cells)), None
                 except KeyError:
                     pass  # the loop below names the arm
+        if kinds == {dict} and (plain := self.keys_of_names(rounds, cells)) is not None:
+            return _flattened(map(dict.values, cells)), plain
         values: list[Any] = []
         keys: list[int] = []
         for i, cell in zip(rounds, cells, strict=True):
@@ -468,7 +482,12 @@ class _Gatherer:
         return values, as_indices(keys)
 
 
-def _flattened(rows: Iterable[Sequence[Any]]) -> list[Any]:
+def _is_bare(record: Record) -> bool:
+    """Whether a line has nothing but fields that are ignored, and perhaps an id."""
+    return all(getattr(record, name) is None for name in NAMES if name != "id")
+
+
+def _flattened(rows: Iterable[Iterable[Any]]) -> list[Any]:
     flat: list[Any] = []
     for row in rows:
         flat += row

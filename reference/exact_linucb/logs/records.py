@@ -145,7 +145,7 @@ class Decoder:
                 record.actions = list(starmap(pack, record.actions))
             elif pack and type(record.contexts) is list:
                 record.contexts = list(starmap(pack, record.contexts))
-            elif not (record.context or record.contexts or record.actions) and b'"event"' in line:
+            elif record.reward is None and record.choice is None and b'"event"' in line:
                 record = self.from_mapping(parse_object(line.decode()))
         except (msgspec.MsgspecError, RecursionError, UnicodeError, struct.error):
             # Strings for numbers, NaN, a new field, or a mistake that needs a good message.

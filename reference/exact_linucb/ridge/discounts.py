@@ -7,9 +7,12 @@ So by Cauchy-Schwarz, after fewer than 2^60 roundings, each G_ij is within
 2^-SURE_BITS sqrt(G_ii G_jj) of the exact one.
 """
 
+import math
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from exact_linucb.reals.terms import binary_exponent
 from exact_linucb.ridge.gram import Scaled
@@ -60,6 +63,18 @@ def _rounded_down(x: Fraction, bits: int | None) -> Fraction:
         return x
     places = max(0, bits - binary_exponent(x))
     return Fraction((x.numerator << places) // x.denominator, 1 << places)
+
+
+@lru_cache(maxsize=4)
+def powers(gamma: Fraction, count: int) -> Scaled:
+    """gamma^0 to gamma^(count - 1), each rounded down to at least BITS bits."""
+    places = (
+        BITS + math.ceil(count * (math.log2(gamma.denominator) - math.log2(gamma.numerator))) + 1
+    )
+    integers = [1 << places]
+    while len(integers) < count:
+        integers.append(integers[-1] * gamma.numerator // gamma.denominator)
+    return Scaled(np.array(integers, dtype=object), 1 << places)
 
 
 def shortened(G: Scaled) -> Scaled:

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from exact_linucb.kernel.linear import ONE, ZERO, Matrix, Vector
-from exact_linucb.reals.arrays import Array, fractions, joined
-from exact_linucb.ridge.discounts import BITS, Discount, after, shortened
-from exact_linucb.ridge.gram import Scaled, gram, weighted_gram
+from exact_linucb.reals.arrays import Array, Indices, fractions, joined
+from exact_linucb.ridge.discounts import BITS, Discount, after, powers, shortened
+from exact_linucb.ridge.gram import Scaled, gram, scaled_gram, weighted_gram
 
 if TYPE_CHECKING:
     from exact_linucb.ridge.solver import Solver
@@ -34,10 +35,22 @@ class Rows(NamedTuple):
     weights: Array | None
 
 
+class AgedRows(NamedTuple):
+    """Updates that have each been discounted by gamma so many times since. It is for rounded sums."""
+
+    rows: Array
+    weights: Array
+    gamma: Fraction
+    ages: Indices
+
+
+Change = Rows | AgedRows | Discount
+
+
 class Pending(NamedTuple):
     """A list of the changes that the sums do not have yet, from the latest back."""
 
-    change: Rows | Discount
+    change: Change
     earlier: "Pending | None"
     room: int  # that the whole list takes, in floats
     has_discount: bool
@@ -75,10 +88,10 @@ class ExactRidge:
     def __reduce__(self) -> tuple[type[Self], tuple[Sums, int, bool]]:
         return type(self), (self.sums, self.n, self.may_round)
 
-    def _after(self, change: Rows | Discount, n: int, solver: "Solver | None") -> "ExactRidge":
+    def _after(self, change: Change, n: int, solver: "Solver | None") -> "ExactRidge":
         sums, earlier = self._state
-        room = _ROOM_OF_A_NOTE + (change.rows.size if isinstance(change, Rows) else 0)
-        has_discount = isinstance(change, Discount)
+        room = _ROOM_OF_A_NOTE + (0 if isinstance(change, Discount) else change.rows.size)
+        has_discount = not isinstance(change, Rows)
         if earlier is not None:
             room, has_discount = room + earlier.room, has_discount or earlier.has_discount
         pending = Pending(change, earlier, room, has_discount)
@@ -90,6 +103,10 @@ class ExactRidge:
             return self._after(Rows(rows, weights), n, None)
         solver = self._solver and self._solver.updated(rows)
         return self._after(Rows(rows, None), self.n + len(rows), solver)
+
+    def updated_earlier(self, updates: AgedRows) -> "ExactRidge":
+        """The state with these updates, which came before some of the discounts that it has had."""
+        return self._after(updates, self.n + len(updates.rows), None)
 
     def discounted(self, discount: Discount) -> "ExactRidge":
         return self._after(discount, self.n, None)
@@ -178,10 +195,19 @@ class ExactRidge:
         return ExactRidge(Sums(wider, min(floor, lam), is_rounded), self.n, self.may_round)
 
 
-def _latest_first(pending: Pending | None) -> Iterator[Rows | Discount]:
+def _latest_first(pending: Pending | None) -> Iterator[Change]:
     while pending is not None:
         yield pending.change
         pending = pending.earlier
+
+
+def _aged_gram(updates: AgedRows) -> Scaled:
+    table, denominator = powers(updates.gamma, 1 << int(updates.ages.max()).bit_length())
+    weights = Scaled.of(updates.weights) if (updates.weights != 1).any() else None
+    factors = table[updates.ages]
+    if weights is not None:
+        factors, denominator = factors * weights.integers, denominator * weights.denominator
+    return scaled_gram(updates.rows, Scaled(factors, denominator))
 
 
 def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
@@ -193,10 +219,13 @@ def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
     bits = BITS if may_round else None
     gamma, rest, length = ONE, ZERO, 0
     updates: list[Rows] = []
+    aged: list[Scaled] = []
     for change in _latest_first(pending):
         if isinstance(change, Discount):
             gamma, rest = after(change.combined(bits), (gamma, rest), bits)
             length += change.times * change.length
+        elif isinstance(change, AgedRows):
+            aged.append(_aged_gram(change).times(gamma))
         elif length == 0:
             updates.append(change)
         elif change.weights is None:
@@ -208,6 +237,7 @@ def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
         prior = np.diag(np.array([1] * (len(G.integers) - 1) + [0], dtype=object))
         G = G.times(gamma).plus(Scaled(prior, 1).times(rest))
         _, floor = after((ONE, floor), (gamma, rest), bits)
+    G = reduce(Scaled.plus, aged, G)
     if updates:
         rows = joined([x.rows for x in updates])
         if all(x.weights is None for x in updates):
@@ -218,4 +248,4 @@ def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
     if not (pending.has_discount and may_round):
         return Sums(G, floor, is_rounded)
     short = shortened(G)
-    return Sums(short, floor, is_rounded or short is not G or length > BITS)
+    return Sums(short, floor, is_rounded or short is not G or length > BITS or bool(aged))

@@ -6,6 +6,7 @@ With each update as a row (a, X), one matrix holds every sum: G = [[V, b], [b', 
 import math
 from fractions import Fraction
 from functools import reduce
+from operator import lshift
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +18,15 @@ _LIMB_ROWS = 2**12  # so many products of two limbs add up to less than 2^53
 _MOST_LIMBS = 12
 _FEW_ROWS = 4
 _FEW_WEIGHTS = 8
+_FEW_NUMBERS = 4096  # up to here, the denominator is the least one
 
 
 def over_one_denominator(array: Array) -> tuple[list[int], int]:
+    if array.dtype != object and array.size > _FEW_NUMBERS:
+        mantissas, exponents = np.frexp(array.ravel())
+        least = int(exponents[mantissas != 0].min(initial=53)) - 53
+        whole = np.ldexp(mantissas, 53).astype(np.int64).tolist()
+        return list(map(lshift, whole, np.maximum(exponents - 53 - least, 0).tolist())), 1 << -least
     ratios = [x.as_integer_ratio() for x in array.ravel().tolist()]
     common = math.lcm(*{denominator for _, denominator in ratios})
     return [numerator * (common // denominator) for numerator, denominator in ratios], common
@@ -74,8 +81,14 @@ def weighted_gram(rows: Array, weights: Array) -> Scaled:
     if weights.dtype != object and len(distinct := np.unique(weights)) <= _FEW_WEIGHTS:
         parts = (gram(rows[weights == w]).times(Fraction(w)) for w in distinct.tolist())
         return reduce(Scaled.plus, parts)
-    (integers, denominator), (w, w_denominator) = Scaled.of(rows), Scaled.of(weights)
-    return Scaled(_product(integers * w[:, None], integers), denominator**2 * w_denominator)
+    return scaled_gram(rows, Scaled.of(weights))
+
+
+def scaled_gram(rows: Array, weights: Scaled) -> Scaled:
+    """The same, for weights that are over one denominator already."""
+    integers, denominator = Scaled.of(rows)
+    product = _product(integers * weights.integers[:, None], integers)
+    return Scaled(product, denominator**2 * weights.denominator)
 
 
 def _product(X: Array, Y: Array) -> Array:

@@ -2,21 +2,35 @@
 
 import copy
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
+
+import numpy as np
 
 from exact_linucb import limits
 from exact_linucb.errors import InputError
-from exact_linucb.events.kinds import EVERY_MODEL, Learns, Restore, Scale, by_model
+from exact_linucb.events.kinds import (
+    EVERY_MODEL,
+    LEARN,
+    SCALE,
+    Events,
+    Learns,
+    Restore,
+    Scale,
+    by_model,
+)
+from exact_linucb.events.replay import replay_all
 from exact_linucb.kernel.linear import ZERO, Matrix, Vector
 from exact_linucb.kernel.ridge import initial
 from exact_linucb.reals.arrays import Array, fractions, joined
 from exact_linucb.ridge.admissible import check_state
 from exact_linucb.ridge.discounts import Discount
-from exact_linucb.ridge.exact import ExactRidge
+from exact_linucb.ridge.exact import AgedRows, ExactRidge
 from exact_linucb.ridge.state import LiteralRidge, Ridge
 
 _PENDING_ROOM = 2**22  # floats, over all models
 _MOST_RUNS = 4096
+_FEW_DISCOUNTS = 256
 
 Moment = tuple[int, int]  # so many whole runs of discounts, and so many of the next run
 
@@ -109,20 +123,42 @@ class Models:
         for k, own in by_model(events.models):
             self.update(k, rows[own], None if weights is None else weights[own])
 
-    def scale(self, event: Scale) -> None:
+    def scale(self, event: Scale, times: int = 1) -> None:
         rest = ZERO if event.with_lambda else (1 - event.factor) * self.lam
         if event.model != EVERY_MODEL:
-            self._put(event.model, self[event.model].discounted(Discount(event.factor, rest)))
+            discount = Discount(event.factor, rest, times)
+            self._put(event.model, self[event.model].discounted(discount))
             return
         if len(self._runs) == _MOST_RUNS:
             ridges = {k: self[k] for k in list(self._ridges)}
             self._runs, self._now = [], (0, 0)
             self._ridges = {k: (ridge, self._now) for k, ridge in ridges.items()}
-        times = 1
         if self._runs and self._runs[-1][:2] == (event.factor, rest):
             times += self._runs.pop().times
         self._runs.append(Discount(event.factor, rest, times))
         self._now = len(self._runs) - 1, times
+
+    def follow(self, events: Events) -> None:
+        """Follow a block's events, after its restores. Many equal discounts are taken in bulk."""
+        scales = events.scales
+        alike = (x[1:] == scales[0][1:] for x in scales)
+        if not (self._may_round and len(scales) > _FEW_DISCOUNTS and all(alike)):
+            replay_all(replace(events, restores=[]), self)
+            return
+        # First every discount, and then each update, aged by those that came after it.
+        places = np.flatnonzero(events.kinds == SCALE)
+        later = {k: places[own] for k, own in by_model(np.array([x.model for x in scales]))}
+        for k, own in later.items():
+            self.scale(scales[0]._replace(model=k), len(own))
+        learns, learned_at = events.learns, np.flatnonzero(events.kinds == LEARN)
+        rows = joined([learns.vectors, learns.rewards[:, None]], axis=1)
+        for k, own in by_model(learns.models):
+            theirs = (later.get(j, places[:0]) for j in (k, EVERY_MODEL))
+            ages = np.sum([len(x) - np.searchsorted(x, learned_at[own]) for x in theirs], axis=0)
+            ridge = self[k]
+            assert isinstance(ridge, ExactRidge)
+            updates = AgedRows(rows[own], learns.weights[own], scales[0].factor, ages)
+            self._put(k, ridge.updated_earlier(updates))
 
     def restore(self, event: Restore) -> None:
         if event.V is not None and event.b is not None:
