@@ -24,7 +24,8 @@ class Port:
     def scores(self, A, eligible=None):
         settings, W, theta = self.settings, self.W, self.theta
         if eligible is not None or self.is_new[0]:
-            new = np.flatnonzero(self.is_new) if eligible is None else eligible[self.is_new[eligible]]
+            seen = np.arange(len(W)) if eligible is None else eligible
+            new = seen[self.is_new[seen]]
             self.V[new], W[new], self.is_new[new] = self.prior, np.eye(self.d) / self.lam, False
         if eligible is not None:
             W, theta = W[eligible], theta[eligible]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -20,17 +20,20 @@ class Arms:
     def __init__(self, names: Iterable[Arm]) -> None:
         if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
             raise InputError("must be a list of names, in order", "arms")
-        listed = [_checked(name) for name in islice(names, limits.OPTIONS + 1)]
+        listed = list(islice(names, limits.OPTIONS + 1))
+        are_text = set(map(type, listed)) == {str}
+        listed = listed if are_text else list(map(_checked, listed))
         limits.check("the number of arms", len(listed), limits.OPTIONS)
         if not listed:
             raise InputError("must not be empty", "arms")
         self.names: tuple[Arm, ...] = tuple(listed)
         self.keys = tuple(map(str, listed))
-        repeated, times = Counter(self.keys).most_common(1)[0]
-        if times > 1:
+        self.positions: dict[Arm, int] = dict(zip(self.keys, count()))
+        if len(self.positions) < len(listed):
+            repeated = Counter(self.keys).most_common(1)[0][0]
             raise InputError(f"{quoted(repeated)} is listed twice", "arms")
-        self.positions: dict[Arm, int] = {name: k for k, name in enumerate(self.keys)}
-        self.positions |= {name: k for k, name in enumerate(listed)}
+        if not are_text:
+            self.positions.update(zip(listed, count()))
 
     def __len__(self) -> int:
         return len(self.names)

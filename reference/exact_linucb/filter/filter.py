@@ -98,7 +98,7 @@ class Filter:
 
         new = used[slots == _NO_SLOT]
         self._slots[new] = _SHARED_SLOT
-        named = np.array(list(filter(models.is_named, new.tolist())), dtype=np.intp)
+        named = np.array(models.named_among(new.tolist()), dtype=np.intp)
         self._slots[named] = self._new_slots(len(named))
         for k in named.tolist():
             self._read(self._slots.item(k), models, k)

@@ -223,7 +223,7 @@ class _Gatherer:
             if list not in set(map(type, cells)) and cells.count(None) in (0, len(cells)):
                 if not cells or cells[0] is None:
                     return repeat([], len(cells))
-                return iter(self.read(numbers.inputs, name, cells, late)[:, None].tolist())
+                return ([x] for x in self.read(numbers.inputs, name, cells, late).tolist())
             lists = [x if type(x) is list else [] if x is None else [x] for x in cells]
             owners = [i for i, cell in zip(late, lists, strict=True) for _ in cell]
             values = iter(self.read(numbers.inputs, name, _flattened(lists), owners).tolist())

@@ -36,7 +36,7 @@ class Rows(NamedTuple):
 
 
 class AgedRows(NamedTuple):
-    """Updates that have each been discounted by gamma so many times since. It is for rounded sums."""
+    """Updates that have each been discounted by gamma so many times since, for rounded sums."""
 
     rows: Array
     weights: Array

@@ -69,13 +69,17 @@ class Models:
     def copy(self, only: Iterable[int] | None = None) -> "Models":
         """Models that go on by themselves: all, or just those that are going to be asked for."""
         other = copy.copy(self)
-        kept = self._ridges if only is None else (EVERY_MODEL, *filter(self.is_named, only))
+        kept = self._ridges if only is None else (EVERY_MODEL, *(self._ridges.keys() & only))
         other._ridges, other._runs = {k: self._ridges[k] for k in kept}, list(self._runs)
         return other
 
     def is_named(self, k: int) -> bool:
         """Whether model k has a state of its own."""
         return k in self._ridges
+
+    def named_among(self, models: Iterable[int]) -> list[int]:
+        """Those of some models that have a state of their own."""
+        return sorted(self._ridges.keys() & models)
 
     @property
     def named(self) -> list[int]:
