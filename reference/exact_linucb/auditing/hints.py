@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from itertools import groupby
 from operator import mul
 
 import numpy as np
@@ -25,7 +26,7 @@ class Solver:
         self.V, self.d = V, len(V.rows)
 
     @cached_property
-    def _floats(self) -> tuple[Floats, Floats] | None:
+    def floats(self) -> tuple[Floats, Floats] | None:
         """s, and the inverse M of a Cholesky factor of V.rows_ij / 2^(s_i + s_j)."""
         shifts = np.array([row[i].bit_length() // 2 for i, row in enumerate(self.V.rows)])
         try:
@@ -40,53 +41,6 @@ class Solver:
             return shifts, np.tril(np.linalg.inv(np.linalg.cholesky(scaled)))
         return None
 
-    def in_floats(self, columns: Sequence[list[int]], refinements: int) -> list[Vector]:
-        """Each refinement gains as many bits again. Raises ValueError if floats cannot do it."""
-        guesses = self._rough(columns)
-        for _ in range(refinements):
-            residuals = [
-                [
-                    y.unit * x - sum(map(mul, row, y.entries))
-                    for x, row in zip(c, self.V.rows, strict=False)
-                ]
-                for c, y in zip(columns, guesses, strict=True)
-            ]
-            guesses = [
-                Vector(
-                    [x * z.unit + dx for x, dx in zip(y.entries, z.entries, strict=True)],
-                    y.unit * z.unit,
-                )
-                for y, z in zip(guesses, self._rough(residuals), strict=True)
-            ]
-        return guesses
-
-    def _rough(self, columns: Sequence[list[int]]) -> list[Vector]:
-        if self._floats is None:
-            raise ValueError("V is too ill-conditioned for floats")
-        shifts, M = self._floats
-        d, top = self.d, int(shifts.max())
-        # Each column is scaled by a power of two that brings it within the range of floats.
-        cuts = [max(max(map(abs, c)).bit_length() - 900, 0) for c in columns]
-        rows = [
-            c if not cut else [x >> cut for x in c] for c, cut in zip(columns, cuts, strict=True)
-        ]
-        is_whole = all(len(c) == d for c in columns)
-        C = np.array(rows if is_whole else [c + [0] * (d - len(c)) for c in rows], float)
-        Z = np.ldexp(C, top - shifts - 64) @ M.T
-        if not is_whole:
-            Z *= np.arange(d) < np.array([len(c) for c in columns])[:, None]
-        X = Z @ M
-        exponents = np.frexp(abs(X).max(1))[1]
-        whole = np.ldexp(X, (_FLOAT_BITS - exponents)[:, None] + (top - shifts)).tolist()
-        guesses = []
-        for c, x, exponent, cut in zip(columns, whole, exponents.tolist(), cuts, strict=True):
-            places = 2 * top - 64 + _FLOAT_BITS - exponent - cut
-            entries = list(map(int, x[: len(c)]))
-            if places < 0:
-                entries, places = [entry << -places for entry in entries], 0
-            guesses.append(Vector(entries, 1 << places))
-        return guesses
-
     def exactly(self, columns: Sequence[list[int]], literal: bool) -> list[Vector]:
         """With no residual: by FLINT, or if `literal` by the row procedure."""
         guesses: dict[int, Vector] = {}
@@ -100,13 +54,13 @@ class Solver:
     @cached_property
     def roots_of_W(self) -> Floats:
         """Roughly, sqrt(W_ii) for each i."""
-        if self._floats is None:
+        if self.floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal=False)
             return np.array(
                 [math.sqrt(y.entries[i] * self.V.unit / y.unit) for i, y in enumerate(exact)]
             )
-        shifts, M = self._floats
+        shifts, M = self.floats
         half = self.V.unit.bit_length() // 2
         return np.asarray(
             np.ldexp(np.sqrt((M * M).sum(0) * (self.V.unit / 4**half)), half - shifts)
@@ -117,13 +71,13 @@ class Solver:
 
         Floats can factor a V that is singular to their precision, and then guess far too high.
         """
-        if is_exact or self._floats is None:
+        if is_exact or self.floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal)
             return math.floor(
                 1 / (2 * sum(Fraction(y.entries[i], y.unit) for i, y in enumerate(exact)))
             )
-        shifts, M = self._floats
+        shifts, M = self.floats
         least = int(shifts.min())
         trace = float(np.ldexp((M * M).sum(0), 2 * (least - shifts)).sum())
         return math.floor((1 << 2 * least) / Fraction(4 * trace))
@@ -139,6 +93,60 @@ class Solver:
                 f.append((k * v - sum(map(mul, f, g))) // g[-1])
             F.append([*f, math.isqrt(max(k * (row[i] - floor) - sum(map(mul, f, f)), 1))])
         return F, k
+
+
+# A vector c, and the solver of the V in V.rows x = c.
+System = tuple[Solver, list[int]]
+
+
+def in_floats(systems: Sequence[System], refinements: int) -> list[Vector]:
+    """A guess of each x. Each refinement gains as many bits again.
+
+    It raises ValueError if floats cannot do it.
+    """
+    guesses = _rough(systems)
+    for _ in range(refinements):
+        residuals = []
+        for (solver, c), (y, unit) in zip(systems, guesses, strict=True):
+            products = (sum(map(mul, row, y)) for row in solver.V.rows)
+            residuals.append((solver, [unit * x - v for x, v in zip(c, products, strict=False)]))
+        for j, ((y, unit), (z, finer)) in enumerate(zip(guesses, _rough(residuals), strict=True)):
+            guesses[j] = Vector([x * finer + dx for x, dx in zip(y, z, strict=True)], unit * finer)
+    return guesses
+
+
+def _rough(systems: Sequence[System]) -> list[Vector]:
+    """All the systems at once: NumPy takes about as long over ten as over one."""
+    d, lengths = systems[0][0].d, [len(c) for _, c in systems]
+    # Each c is scaled by a power of two that brings it within the range of floats.
+    cuts = [max(max(max(c), -min(c)).bit_length() - 900, 0) for _, c in systems]
+    rows = [[x >> cut for x in c] if cut else c for (_, c), cut in zip(systems, cuts, strict=True)]
+    X = np.array([c if len(c) == d else c + [0] * (d - len(c)) for c in rows], float)
+    factors = []
+    for solver, alike in groupby(solver for solver, _ in systems):
+        if solver.floats is None:
+            raise ValueError("V is too ill-conditioned for floats")
+        factors.append((*solver.floats, len(list(alike))))
+    shifts = np.array([x for x, _, _ in factors]).repeat([count for *_, count in factors], axis=0)
+    tops = shifts.max(1, keepdims=True)
+    X, first = np.ldexp(X, tops - shifts - 64), 0
+    leading = np.arange(d) < np.array(lengths)[:, None] if min(lengths) < d else None
+    for _, M, count in factors:
+        own, first = slice(first, first + count), first + count
+        Z = np.dot(X[own], M.T)
+        X[own] = np.dot(Z if leading is None else Z * leading[own], M)
+
+    exponents = _FLOAT_BITS - np.frexp(abs(X).max(1, keepdims=True))[1]
+    whole = np.ldexp(X, exponents + tops - shifts).tolist()
+    guesses = []
+    for x, length, places in zip(
+        whole, lengths, (2 * tops - 64 + exponents)[:, 0] - cuts, strict=True
+    ):
+        entries = list(map(int, x[:length]))
+        if places < 0:
+            entries = [entry << -int(places) for entry in entries]
+        guesses.append(Vector(entries, 1 << max(int(places), 0)))
+    return guesses
 
 
 def _by_flint(V: list[list[int]], columns: list[list[int]]) -> list[Vector]:

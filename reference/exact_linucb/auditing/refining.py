@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from exact_linucb import limits
-from exact_linucb.auditing.hints import Solver
+from exact_linucb.auditing.hints import Solver, in_floats
 from exact_linucb.errors import PrecisionError
 from exact_linucb.filter import loop
 from exact_linucb.kernel import state as kernel
@@ -112,26 +113,33 @@ class Hearing:
 
     def _enclose(self, effort: Effort) -> None:
         options, d = self.decision.options, self.settings.d
-        guesses: dict[int, Vector] = {}
-        state, model_hints = self.state, {}
+        pivots = [[0] * i + [1] for i in range(d)] if self._with_det else []
+        # By model: its options' distinct vectors, and then b and the pivots if it needs a hint.
+        vectors: dict[int, dict[int, list[int]]] = {}
+        columns: dict[int, list[list[int]]] = {}
         for k, own in self._options.items():
-            model, solver = kernel.model_of(state, k), self._solvers[k]
-            vectors = {id(options[j].a): options[j].a.entries for j in own}
-            columns = list(vectors.values())
-            lacks_det = self._with_det and model.det is None
-            needs_hint = self.level > 0 or model.theta is None or lacks_det
-            if needs_hint:
-                pivots = [[0] * i + [1] for i in range(d)] if self._with_det else []
-                columns += [model.sums.b.entries, *pivots]
-            if effort.refinements is None:
-                found = solver.exactly(columns, self._literal)
-            else:
-                found = solver.in_floats(columns, effort.refinements)
-            by_vector = dict(zip(vectors, found, strict=False))
-            guesses |= {j: by_vector[id(options[j].a)] for j in own}
-            if needs_hint:
-                theta, *rest = found[len(vectors) :]
-                model_hints[k] = ModelHint(*self._factor(model, solver), theta, rest)
+            model = kernel.model_of(self.state, k)
+            vectors[k] = {id(options[j].a): options[j].a.entries for j in own}
+            columns[k] = list(vectors[k].values())
+            if self.level > 0 or model.theta is None or (pivots and model.det is None):
+                columns[k] += [model.sums.b.entries, *pivots]
+        if effort.refinements is None:
+            found = [
+                x for k, cs in columns.items() for x in self._solvers[k].exactly(cs, self._literal)
+            ]
+        else:
+            systems = [(self._solvers[k], c) for k, cs in columns.items() for c in cs]
+            found = in_floats(systems, effort.refinements)
+
+        state, model_hints, guesses, in_turn = self.state, {}, {}, iter(found)
+        for k, own in self._options.items():
+            by_vector = {key: next(in_turn) for key in vectors[k]}
+            for j in own:
+                guesses[j] = by_vector[id(options[j].a)]
+            if more := len(columns[k]) - len(by_vector):
+                theta, *rest = islice(in_turn, more)
+                factor = self._factor(kernel.model_of(state, k), self._solvers[k])
+                model_hints[k] = ModelHint(*factor, theta, rest)
                 state = kernel.take_hint(state, k, model_hints[k])
         in_order = [guesses[j] for j in range(len(options))]
         U = 1 << effort.bits

@@ -21,6 +21,8 @@ _SHARED_SLOT = 0  # of the models that no event has named
 _NO_SLOT = -1
 _BY_SLOT = FloatModels._fields.index("work")  # the arrays before it have a part for each slot
 _LEAST = 5e-324
+_DECIDE, _LEARN, _SCALE = (np.array([kind]) for kind in (DECIDE, LEARN, SCALE))
+_LEARN_AND_DECIDE = np.array([LEARN, DECIDE])
 
 
 def radius_constants(
@@ -160,7 +162,10 @@ class Filter:
 
 
 class OnlineFilter(Filter):
-    """The filter of a policy, which is given its events one at a time."""
+    """The filter of a policy, which is given its events one at a time.
+
+    A call of the loop costs more than its work, so an update is held back for the next call.
+    """
 
     def __init__(self, d: int, lam: Fraction, radius: Floats) -> None:
         super().__init__(d, lam, radius)
@@ -172,13 +177,23 @@ class OnlineFilter(Filter):
         self._update = Changes(
             np.zeros(1, np.intp), np.zeros((1, d)), np.zeros(1), np.zeros(1), *self._scales([])
         )
-        self._kinds = {kind: np.array([kind]) for kind in (DECIDE, LEARN, SCALE)}
+        self._is_update_held = False
         self._starts = np.zeros((1, 2), np.intp)
         self._prepared: Indices | None = None  # the models of the last decision, and their slots
         self._prepared_slots = no_slots
         self._updates: dict[int, int] = {}  # by model
 
+    def _release_update(self) -> None:
+        if self._is_update_held:
+            self._is_update_held = False
+            self.follow(_LEARN, self._update, self._no_offers)
+
+    def prepare(self, models: Models, used: Indices, changed: Indices) -> None:
+        self._release_update()
+        super().prepare(models, used, changed)
+
     def forget(self, k: int) -> None:
+        self._release_update()
         super().forget(k)
         self._prepared, self._updates = None, {}
 
@@ -193,20 +208,22 @@ class OnlineFilter(Filter):
 
     def learn(self, models: Models, event: Learn, a: Array) -> None:
         """Follow an update that `models` have not had yet. `a` is its vector, at full length."""
+        self._release_update()
         update = self._update
         update.learn_slots[0] = self._own_slot(models, event.model)
         update.vectors[0] = approximate(a)
         update.rewards[0], update.weights[0] = _float(event.X), _float(event.w)
-        self.follow(self._kinds[LEARN], update, self._no_offers)
+        self._is_update_held = True
 
     def scale(self, models: Models, event: Scale) -> None:
         """Follow a discount that `models` have not had yet."""
+        self._release_update()
         self._most_roundings = _MOST_ONLINE_ROUNDINGS
         if event.model != EVERY_MODEL:
             self._own_slot(models, event.model)
         slots, factors, rests = self._scales([event])
         changes = self._no_changes._replace(scale_slots=slots, factors=factors, rests=rests)
-        self.follow(self._kinds[SCALE], changes, self._no_offers)
+        self.follow(_SCALE, changes, self._no_offers)
 
     def enclose(
         self,
@@ -228,7 +245,8 @@ class OnlineFilter(Filter):
             approximate(offsets),
         )
         offers = Offers(self._starts, self._prepared_slots, rows, *floats)
-        return self.follow(self._kinds[DECIDE], self._no_changes, offers)
+        kinds, self._is_update_held = _LEARN_AND_DECIDE if self._is_update_held else _DECIDE, False
+        return self.follow(kinds, self._update, offers)
 
 
 def _allocate(slots: int, d: int) -> FloatModels:

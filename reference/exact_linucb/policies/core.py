@@ -189,7 +189,7 @@ class LinUCB:
             if self._filter is None:
                 self._filter = OnlineFilter(self.models.d, self.lam, float_radius(self.width))
             filtered = self._filter.enclose(self.models, *offer[1:])
-        ridges = list(map(self.models.__getitem__, offer.models.tolist()))
+        ridges = self.models.each(offer.models.tolist())
         arms = None if self.lowering.arms is None else self.lowering.arms.names
         return Selection(offer, ridges, self.width, arms, self.ties, filtered)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import add, sub
 from typing import Literal
 
 Ties = Literal["first", "last", "any"]
@@ -12,9 +13,11 @@ def contenders(scores: Sequence[float], errors: Sequence[float]) -> list[int]:
 
     Each error has room for the rounding of the one sum or difference that it is used in here.
     """
-    lowers = [x - error for x, error in zip(scores, errors, strict=True)]
-    reach = max([x for x in lowers if x < math.inf], default=-math.inf)
-    return [j for j, error in enumerate(errors) if not scores[j] + error < reach]
+    reach = -math.inf
+    for lower in map(sub, scores, errors):
+        if reach < lower < math.inf:
+            reach = lower
+    return [j for j, upper in enumerate(map(add, scores, errors)) if not upper < reach]
 
 
 def winner(maximizers: Sequence[int], ties: Ties) -> int:

@@ -124,6 +124,7 @@ class Selection:
         self._arms, self._ties, self._filtered = arms, ties, filtered
         self._moments = _Moments(ridges, offer)
         self._scores: dict[int, Score] = {}
+        self._best: list[int] | None = None
 
     def _highest(self, among: list[int] | None = None) -> list[int]:
         """The options with the highest score, among these or all."""
@@ -158,10 +159,12 @@ class Selection:
                 return sums, value, *terms
         return ridge, vector, *terms
 
-    @cached_property
+    @property
     def best(self) -> list[int]:
         """The positions with the highest score."""
-        return [self.offer.positions.item(j) for j in self._highest()]
+        if self._best is None:
+            self._best = list(map(self.offer.positions.item, self._highest()))
+        return self._best
 
     @property
     def index(self) -> int:

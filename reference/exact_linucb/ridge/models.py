@@ -100,6 +100,13 @@ class Models:
             self._put(k, ridge)
         return ridge
 
+    def each(self, models: list[int]) -> list[Ridge]:
+        """Some models as they stand."""
+        if self._runs:
+            return list(map(self.__getitem__, models))
+        shared = self._ridges[EVERY_MODEL]
+        return [self._ridges.get(k, shared)[0] for k in models]
+
     def make_room(self, models: Iterable[int]) -> None:
         """Give each of these models a state of its own, or none if that is past the limit."""
         if new := [k for k in models if k not in self._ridges]:
