@@ -36,7 +36,8 @@ def test_run_pipes_into_audit():
     ("arguments", "message"),
     [
         (["missing.jsonl"], "missing.jsonl: No such file"),
-        ([LOGS], "Is a directory"),
+        ([LOGS], "audit the two apart"),
+        ([LOGS / "*.xyz"], "no file matches"),
         ([LOGS / "mabwiser-wine.csv"], "algorithm: is missing"),
         ([LOGS / "mabwiser-wine.jsonl", "--lambda", "0"], "lambda: must be above 0"),
         ([LOGS / "mabwiser-wine.jsonl", "--encoding", "rot13"], "unknown encoding"),

@@ -1,8 +1,8 @@
-"""An audit: chunks to blocks, blocks to events, events to the judge, its rulings to a report."""
+"""An audit: files to blocks, blocks to events, events to the judge, its rulings to a report."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import Any
 
@@ -11,18 +11,29 @@ from exact_linucb.auditing.certificate import open_certificate
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import BlindSpots, Explanation
 from exact_linucb.auditing.parallel import in_order
-from exact_linucb.auditing.refusals import refuse_if_unclear
+from exact_linucb.auditing.provenance import command_of, sources_of
+from exact_linucb.auditing.refusals import refuse_if_misread, refuse_if_unclear
 from exact_linucb.auditing.report import Report
-from exact_linucb.auditing.segment import Segment, Timeline
+from exact_linucb.auditing.segment import Timeline
 from exact_linucb.auditing.tally import Filters, Job, tally
+from exact_linucb.errors import InputError
 from exact_linucb.events.block import Block
 from exact_linucb.files import PathLike
-from exact_linucb.logs.log import Log, Reader, open_log
+from exact_linucb.logs.log import Log, Part, open_log
+from exact_linucb.tables.course import Course
+from exact_linucb.tables.request import (
+    COMMAND_LINE_ONLY,
+    Request,
+    read_config,
+    refuse_to_overwrite,
+)
+from exact_linucb.tables.state import State
 
 
 def audit(
-    log: Any,
+    log: Any = None,
     *,
+    config: PathLike | None = None,
     proved: bool = False,
     certificate: PathLike | None = None,
     literal: bool = False,
@@ -32,42 +43,57 @@ def audit(
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-    encoding: str | None = None,
-    features: Sequence[str] | None = None,
-    choice: str | None = None,
-    reward: str | None = None,
-    **settings: Any,
+    **keywords: Any,
 ) -> Report:
     """Judge every choice and reported value of a log against exact LinUCB.
 
-    `log` is a path, a binary file, records, a data frame, or arrays by field. `settings` supply or
-    override those of the log; `lambda` is spelt `lam`. With `proved`, a log of any length goes
-    wholly through the proved judge. A `certificate`, the name of a new folder, implies that.
-    An `executor` shares the work among its `workers` (by default,
-    as many as there are cores). `progress` gets the rounds and bytes done. Unless `diagnose` is
-    false, a log that fails is replayed under likely faults, to name its own. `allow_large_errors`
-    lets a log pass although its errors are large beside the bonus. With `blind_spots`, the report
-    of a pass lists the faults that the log could not have shown.
+    `log` is a path, folder or pattern, a list of them, a binary file, records, a table of pandas,
+    polars or Arrow, or arrays by field. `keywords` are the command's flags: settings, which supply
+    or override those of the log (`lambda` is spelt `lam`), and those of docs/tables.md. A `config`
+    file supplies the ones that are not given.
+
+    With `proved`, a log of any length goes wholly through the proved judge. A `certificate`, the
+    name of a new folder, implies that. An `executor` shares the work among its `workers` (by
+    default, as many as there are cores). `progress` gets the rounds judged and the bytes read.
+    Unless `diagnose` is false, a log that fails is replayed under likely faults, to name its own.
+    `allow_large_errors` lets a log pass although its errors are large beside the bonus. With
+    `blind_spots`, the report of a pass lists the faults that the log could not have shown.
     """
-    names: dict[str, Any] = {"features": features, "choice": choice, "reward": reward}
-    with (
-        nullcontext() if certificate is None else open_certificate(certificate) as writer,
-        open_log(log, "float64", settings, encoding=encoding, **names) as source,
-    ):
-        report = Report(source.name, source.settings, columns=source.columns)
+    if config is not None:
+        stored = {k: x for k, x in read_config(config).items() if k not in COMMAND_LINE_ONLY}
+        files, folder = stored.pop("files", None), stored.pop("certificate", None)
+        log, certificate = files if log is None else log, certificate or folder
+        proved |= stored.pop("proved", False)
+        literal |= stored.pop("literal", False)
+        blind_spots |= stored.pop("blind_spots", False)
+        allow_large_errors |= stored.pop("allow_large_errors", False)
+        keywords = stored | {key: value for key, value in keywords.items() if value is not None}
+    if log is None:
+        raise InputError("there is no log: name its files, or list them as `files` in the config")
+    request = Request.of(keywords)
+    refuse_to_overwrite(log, request.given | {"config": config, "certificate": certificate})
+
+    with ExitStack() as stack:
+        writer = None if certificate is None else stack.enter_context(open_certificate(certificate))
+        state = None if request.state is None else State(request.state)
+        source = stack.enter_context(_opened(log, request, state))
+        report = Report(source.name, source.settings, columns=source.columns, title=request.title)
         report.ignored = list(source.settings.ignored)
         report.new_names = set(source.new_settings)
         report.assumed_features = source.assumed_features
         timeline, evidence = Timeline(source.settings), Evidence(source.settings)
+        course = Course(request, source, state, timeline.lowering, timeline.models, stack)
         basis = Basis(timeline, proved or literal or writer is not None)
 
-        def segments() -> Iterator[Segment]:
+        def blocks() -> Iterator[Block]:
             for block in _blocks(source, executor, workers):
                 report.add_block(block)
-                yield timeline.segment(block)
+                if progress and request.is_ordered:  # all is read before any round is judged
+                    progress(0, source.bytes_read)
+                yield block
 
         def jobs() -> Iterator[Job]:
-            for segment in basis.prepared(segments()):
+            for segment in basis.prepared(map(timeline.segment_of, course.events(blocks()))):
                 known = report.known_kinds(segment)
                 room = report.room(segment)
                 yield Job(segment, room, known, basis.is_by_judge, literal, writer is not None)
@@ -80,11 +106,15 @@ def audit(
             if diagnose or blind_spots:
                 evidence.add(job.segment, result)
             if progress:
-                progress(report.rounds, source.stream.bytes_read if source.stream else 0)
+                progress(report.rounds, source.bytes_read)
         report.add_rewards(timeline.lowering.rewards)
+        report.add_example()
+        report.add_reading(request, course.assumed)
         refuse_if_unclear(report, timeline.lowering.rewards, allow_large_errors)
+        refuse_if_misread(report, source)
         report.basis = basis.of_verdict(report.findings)
-        report.sha256 = source.stream.sha256.hexdigest() if source.stream else None
+        report.sources = sources_of(source, course.reward_tables, state)
+        report.command = command_of(log, request, proved, allow_large_errors)
         if writer:
             writer.finish(report)
     if diagnose and report.findings:
@@ -94,15 +124,29 @@ def audit(
     return report
 
 
-def _blocks(source: Log, executor: Executor | None, workers: int | None) -> Iterable[Block]:
+def _opened(log: Any, request: Request, state: State | None) -> AbstractContextManager[Log]:
+    defaults = {} if state is None else state.defaults
+    if request.sets_batches:
+        defaults["batch"] = "manual"
+    return open_log(
+        log,
+        "float64",
+        request.settings,
+        encoding=request.encoding,
+        defaults=defaults,
+        names=request.names,
+        suggests=request.as_flags(),
+    )
+
+
+def _blocks(source: Log, executor: Executor | None, workers: int | None) -> Iterator[Block]:
     if executor is None:
         return source.blocks()
-    read = in_order(partial(_read, source.reader), source.chunks, executor, workers)
-    return (block for _, some in read for block in some)
+    return (block for _, some in in_order(_read, source.parts, executor, workers) for block in some)
 
 
-def _read(reader: Reader, chunk: object) -> list[Block]:
-    return list(reader.blocks(chunk))
+def _read(part: Part) -> list[Block]:
+    return list(part.blocks())
 
 
 def _diagnosis(evidence: Evidence) -> list[Explanation]:

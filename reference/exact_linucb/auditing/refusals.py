@@ -1,11 +1,16 @@
 """The logs that get no verdict, because one would mislead."""
 
+import shlex
+
 from exact_linucb.auditing.notes import MOST_ERROR
 from exact_linucb.auditing.refining import still_open
 from exact_linucb.auditing.report import Report
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.events.rewards import Rewards
+from exact_linucb.logs.log import Log
 from exact_linucb.logs.names import perhaps_reward
+
+_MOST_BACKWARDS = 0.25  # of a column's steps; below this, several servers' clocks may explain it
 
 
 def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool) -> None:
@@ -45,4 +50,31 @@ def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool
             f" {settings.arithmetic} cannot be told from a fault. Centre the rewards and features,"
             " or compute in more precision; or state the error that you accept with --tolerance",
             line=error.line,
+        )
+
+
+def refuse_if_misread(report: Report, log: Log) -> None:
+    """A failure is no verdict if it may be due to the order of the rows or of the columns."""
+    if not report.findings:
+        return
+
+    # The rows may not be in the order played.
+    if found := log.disorder():
+        name, share = found
+        how = "run backwards" if share == 1 else "are not in order"
+        problem = f"the times {how}. Give --time {shlex.quote(name)} to put the rows in their order"
+        if share > _MOST_BACKWARDS:
+            problem += f", or --ignore {shlex.quote(name)} if they were played as they stand"
+            raise InputError(problem, quoted(name))
+        report.notes.append(f"in {quoted(name)}, {problem}")
+
+    # The order of the arms was taken from the scores, and only ties depend on it.
+    is_assumed = {"arms", "ties"} <= {*report.settings.assumed}
+    if is_assumed and {x.kind for x in report.findings} == {"tie-rule"}:
+        first = report.findings[0]
+        raise InputError(
+            f"in round {first.round:,} a tie went to {quoted(first.logged)} and not to"
+            f" {quoted(first.exact)}, and nothing else is wrong. The order of the arms was only"
+            " taken from the scores: give the system's order with --arms, or its rule with --ties",
+            "arms",
         )

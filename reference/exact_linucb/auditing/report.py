@@ -11,6 +11,7 @@ from exact_linucb.auditing.findings import Finding
 from exact_linucb.auditing.impact import Impact
 from exact_linucb.auditing.notes import ClosestCall, LargeError
 from exact_linucb.auditing.profile import Profile
+from exact_linucb.auditing.provenance import Source
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.tally import KINDS, Listed, Tally
 from exact_linucb.errors import counted
@@ -22,6 +23,7 @@ from exact_linucb.policies.selection import Selection, offer_of
 from exact_linucb.reals.arrays import Floats
 from exact_linucb.ridge.exact import ExactRidge
 from exact_linucb.ridge.state import CHEAP_DIMENSION
+from exact_linucb.tables.request import Request
 from exact_linucb.version import VERSION
 
 MOST_FINDINGS = 200  # and the first of each kind, wherever it comes
@@ -40,7 +42,13 @@ _UNCHECKED = {
     "ineligible": ("{} reported for arms that were not eligible", "value"),
     "excused": ("{} that went against the tie rule, as rounding may", "tie"),
     "unpaid": ("learning from {} whose reward never came", "decision"),
-    "skipped_rewards": ("{} that no decision waited for", "skipped reward"),
+}
+_SKIPPED = {
+    "no decision": "that no decision waited for",
+    "second": "for a decision that had one already",
+    "late": "that came after the wait",
+    "early": "with a time before that of its decision",
+    "blank": "left blank",
 }
 
 
@@ -53,7 +61,12 @@ class Report:
 
     source: str
     settings: Settings
-    sha256: str | None = None
+    title: str | None = None
+    sources: list[Source] = field(default_factory=list)
+    command: str = field(default="", compare=False)  # that repeats the audit
+    timing: dict[str, str] = field(default_factory=dict)  # the flags that say when it learns
+    skipped: dict[str, int] = field(default_factory=dict)  # rewards, by the reason
+    notes: list[str] = field(default_factory=list)
     columns: dict[str, list[str]] | None = None
     assumed_features: bool = False
     basis: Literal["proved", "certified"] = "certified"
@@ -74,6 +87,7 @@ class Report:
     last_judged: int = 0  # the round
     new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
     _tallies: Counter[str] = field(default_factory=Counter)
+    _assumed: dict[str, str] = field(default_factory=dict)
     _last_judged: tuple[Segment, int, Floats] | None = field(default=None, compare=False)
 
     def room(self, segment: Segment) -> int:
@@ -145,9 +159,22 @@ class Report:
         self._tallies.update(
             updates=rewards.updates,
             nonzero_rewards=rewards.nonzero,
-            skipped_rewards=rewards.skipped,
+            skipped_rewards=rewards.skipped.total(),
             unpaid=rewards.unpaid,
         )
+        self.skipped = {reason: count for reason, count in sorted(rewards.skipped.items()) if count}
+
+    def add_reading(self, request: Request, assumed: dict[str, str]) -> None:
+        """Take in how the times were read."""
+        flags, self._assumed = request.as_flags(), assumed
+        names = ("wait", "retrain", "time_unit", "time_zone")
+        self.timing = {name: str(flags[name]) for name in names if name in flags}
+
+    @property
+    def sha256(self) -> str | None:
+        """That of the log, if it is one file."""
+        hashes = [source.sha256 for source in self.sources if source.role == "log"]
+        return hashes[0] if len(hashes) == 1 else None
 
     @property
     def verdict(self) -> Literal["pass", "fail"]:
@@ -171,7 +198,7 @@ class Report:
     def assumed(self) -> dict[str, Any]:
         """The settings that neither the log nor the caller gave."""
         settings = self.settings.as_json()
-        assumed = {name: settings[name] for name in self.settings.assumed}
+        assumed = {name: settings[name] for name in self.settings.assumed} | self._assumed
         if self._tallies["unpaid"] and self.settings.missing_reward is None:
             assumed["missing_reward"] = "skip"
         return assumed | ({"features": "every other column"} if self.assumed_features else {})
@@ -184,6 +211,7 @@ class Report:
             for name, (text, noun) in _UNCHECKED.items()
             if tallies[name] and (name != "bare" or tallies["values"])
         ]
+        notes += [f"{counted(n, 'skipped reward')} {_SKIPPED[x]}" for x, n in self.skipped.items()]
         if not tallies["values"]:
             notes.insert(0, "the scores: only an error that changed a choice can show")
         if not tallies["nonzero_rewards"]:
@@ -226,7 +254,12 @@ class Report:
             "upgrade_note": self.upgrade_note,
             "columns": self.columns,
             "settings": self.settings.as_json(),
+            "timing": self.timing,
+            "skipped": self.skipped,
+            "notes": self.notes,
+            "title": self.title,
             "source": self.source,
+            "sources": [source._asdict() for source in self.sources],
             "sha256": self.sha256,
             "version": self.version,
         }

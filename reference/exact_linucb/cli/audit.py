@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exact_linucb import limits
 from exact_linucb.cli import options
 from exact_linucb.cli.output import print_json, print_lines, progress_line
-from exact_linucb.errors import InputError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -37,14 +37,19 @@ def _processes(count: int) -> Iterator["Executor | None"]:
 
 
 @click.command("audit")
-@click.argument("log")
+@click.argument("files", nargs=-1)
 @options.settings
 @options.allowances
 @options.reading
+@options.tables
+@click.option("--config", metavar="FILE", help="TOML with any of these flags, and `files`.")
+@click.option("--title", metavar="TEXT", help="What the report calls this audit.")
+@click.option(
+    "--allow-large-errors", is_flag=True, help="Pass errors that are large beside the bonus."
+)
 @click.option(
     "--jobs",
-    type=click.IntRange(0, 256),
-    default=1,
+    type=click.IntRange(0, limits.JOBS),
     metavar="N",
     help="Use N processes; 0 is one for each core.",
 )
@@ -68,28 +73,37 @@ def _processes(count: int) -> Iterator["Executor | None"]:
 )
 @options.literal
 @options.as_json
-def command(log: str, jobs: int, html: Path | None, as_json: bool, **settings: Any) -> None:
+def command(files: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Judge every choice and reported value of a log.
 
-    LOG is JSON Lines or CSV, gzipped or not; - is standard input. Numbers are read as float64
-    unless the log or --arithmetic says otherwise.
+    FILES are JSON Lines, JSON arrays, CSV or Parquet, or folders or patterns of them; - is standard
+    input. Numbers are read as float64 unless the log or --arithmetic says otherwise.
     """
     from exact_linucb.auditing.audit import audit
     from exact_linucb.filter.compiling import spare_scipy
+    from exact_linucb.logs.sources import expanded
     from exact_linucb.render.report import report_lines
+    from exact_linucb.tables.request import read_config, refuse_to_overwrite
 
     spare_scipy()
-    if html and html.exists() and Path(log).exists() and html.samefile(log):
-        raise InputError("this is the log itself", "--html", source=str(html))
-    settings["blind_spots"] |= html is not None
-    workers = jobs or os.cpu_count() or 1
+    stored = {} if flags["config"] is None else read_config(flags["config"])
+    log = list(files) or stored.get("files")
+    if not log:
+        raise click.UsageError("Missing argument 'FILES', or a --config that lists `files`.")
+    flags["rewards"] = flags["rewards"] or None
+    refuse_to_overwrite(log, stored | {key: x for key, x in flags.items() if x is not None})
+    html, jobs = flags.pop("html") or stored.get("html"), flags.pop("jobs")
+    flags["blind_spots"] |= html is not None
+    as_json = as_json or stored.get("json", False)
+    workers = (stored.get("jobs", 1) if jobs is None else jobs) or os.cpu_count() or 1
     with progress_line() as show, _processes(workers) as executor:
+        size = sum(Path(x).stat().st_size for x in expanded(log) if os.path.isfile(x))  # noqa: PTH113
 
         def progress(rounds: int, done: int) -> None:
-            size = Path(log).stat().st_size if log != "-" else 0
-            show(f"{rounds:,} rounds" + (f", {done / size:.0%} read" if size else ""))
+            read = f", {done / size:.0%} read" if done <= size and size else ""
+            show(f"{rounds:,} rounds{read}")
 
-        report = audit(log, executor=executor, workers=workers, progress=progress, **settings)
+        report = audit(log, executor=executor, workers=workers, progress=progress, **flags)
     try:
         if html:
             from exact_linucb.files import write_whole

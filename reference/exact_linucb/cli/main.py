@@ -89,6 +89,9 @@ def main() -> None:
         ending = getattr(signal, name, None)  # Windows has only the first
         if ending and signal.getsignal(ending) != signal.SIG_IGN:  # nohup ignores SIGHUP
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed, and only the exit status is wanted
+            setattr(sys, name, io.StringIO())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="exact-linucb")

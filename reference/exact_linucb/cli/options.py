@@ -95,6 +95,41 @@ reading = together(
 )
 
 
+def _column(name: str, help: str) -> Callable[[F], F]:
+    return click.option(name, metavar="COLUMN", help=help)
+
+
+def _file(name: str, help: str) -> Callable[[F], F]:
+    return click.option(name, metavar="FILE", help=help)
+
+
+tables = together(
+    _column("--score", "The chosen option's score."),
+    click.option("--scores", metavar="NAME", help="All the scores, or the prefix of NAME_<arm>."),
+    _column("--eligible", "The arms on offer."),
+    _column("--forced", "Whether the choice was not the policy's."),
+    _column("--weight", "The weight of the update."),
+    _column("--shared", "For hybrid: each arm's shared features."),
+    _column("--offsets", "What is added to each option's score."),
+    _column("--round-alpha", "Each round's own alpha."),
+    _column("--id", "The decision's id."),
+    _column("--group", "Each value has models of its own."),
+    _column("--time", "Put the events in the order of these times."),
+    click.option("--time-unit", metavar="UNIT", help="Of times that are numbers: s, ms, us or ns."),
+    click.option("--time-zone", metavar="ZONE", help="Of times that have none, such as UTC."),
+    click.option(
+        "--rewards", metavar="FILE", multiple=True, help="A table of rewards, joined by --id."
+    ),
+    _column("--reward-time", "The time of a reward.  [default: as --time]"),
+    click.option("--wait", metavar="30m", help="A later reward is dropped, and counts as missing."),
+    click.option("--retrain", metavar="1h", help="The models learn at each multiple of this."),
+    _column("--trained-until", "Each decision sees the rewards from before this time."),
+    _file("--state", "Start from a checkpoint, a snapshot or a saved state."),
+    _file("--save-state", "Write the final state, for the next audit."),
+    _file("--save-log", "Write the joined and ordered events as a log."),
+)
+
+
 def split_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Take the `reading` options out of the others."""
     return {name: options.pop(name) for name in ("features", "choice", "reward", "encoding")}

@@ -11,7 +11,16 @@ import numpy as np
 from exact_linucb.errors import InputError
 from exact_linucb.events.arms import Arm
 from exact_linucb.events.times import Times
-from exact_linucb.reals.arrays import Array, Column, Exact, Indices, Mask, exact_numbers, stacked
+from exact_linucb.reals.arrays import (
+    Array,
+    Column,
+    Exact,
+    Indices,
+    Mask,
+    exact_numbers,
+    joined,
+    stacked,
+)
 
 DECIDE, LEARN, SCALE = range(3)
 EVERY_MODEL = -1
@@ -79,6 +88,10 @@ class Learns(NamedTuple):
     def take(self, some: slice | Indices | Mask) -> "Learns":
         models, vectors, rewards, weights, rounds = self
         return Learns(models[some], vectors[some], rewards[some], weights[some], rounds[some])
+
+    @staticmethod
+    def joined(parts: Sequence["Learns"]) -> "Learns":
+        return Learns(*map(joined, zip(*parts, strict=True)))
 
     def each(self) -> Iterator[Learn]:
         numbers = self.rewards.tolist(), self.weights.tolist(), self.rounds.tolist()
@@ -170,6 +183,22 @@ class Places:
     def take(self, rounds: Indices | slice) -> "Places":
         columns = {name: x[rounds] for name, x in vars(self).items() if x is not None}
         return replace(self, **columns)
+
+    @staticmethod
+    def joined(parts: Sequence["Places"]) -> "Places":
+        """End to end. What only some of the parts have is blank in the others."""
+        sizes = [len(part.lines) for part in parts]
+        columns: dict[str, Times | Array] = {}
+        for name in vars(parts[0]):
+            given = [getattr(part, name) for part in parts]
+            if any(isinstance(x, Times) for x in given):
+                columns[name] = Times.joined(given, sizes)
+            elif any(x is not None for x in given):
+                pairs = zip(given, sizes, strict=True)
+                columns[name] = np.concatenate(
+                    [np.full(n, None) if x is None else x for x, n in pairs]
+                )
+        return Places(**columns)  # type: ignore[arg-type]
 
     def origin(self, i: int) -> Origin:
         return Origin(None) if self.origins is None else self.origins[i]

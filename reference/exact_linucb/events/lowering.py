@@ -9,6 +9,8 @@
 | batch, discount    | Learns that wait, with a Scale before them                      |
 | window             | A second Learn, with the opposite weight                        |
 | reset, add, remove | A Restore of the untrained state                                |
+
+events/timing.py places the Learns of a log whose rewards are ordered by their times.
 """
 
 import copy
@@ -170,7 +172,8 @@ class Lowering:
             if self.variant.algorithm == "disjoint" and len(self.models) > 1:
                 raise InputError("is missing: each arm has a model of its own", "arm")
             models = [self.models.item(0)]
-        return [Restore(k, notice.V, notice.b, line=notice.line or None) for k in models]
+        state = notice.V, notice.b, notice.updates, notice.energy
+        return [Restore(k, *state, line=notice.line or None) for k in models]
 
     def _change_arms(self, notice: Notice) -> list[Change]:
         if self.arms is None or not notice.arms:
@@ -193,13 +196,23 @@ class Lowering:
 
     def events(self, block: Block) -> Events:
         """The events of the next block of a log."""
-        if len(unchosen := np.flatnonzero(block.choices[:, 0] == NO_CHOICE)):
-            problem = "is missing: a log has one in every round (`run` plays a scenario)"
-            raise InputError(problem, "choice", block.places.lines.item(unchosen[0]))
         opening = [entry for rounds, entry in block.between if rounds == 0]
         changes = [event for entry in opening for event in self.follow(entry)]
         numbers = self.rounds + 1 + np.arange(len(block))
-        decisions = Decisions(
+        decisions, played = self.decisions(block, numbers), self.played(block, numbers)
+        has_ids = block.may_wait and block.places.ids is not None
+        may_wait = has_ids and not block.rewards.present.all()
+        has_slates = block.choices.shape[1] > 1
+        if self.schedule.is_plain and not (has_slates or block.between or may_wait):
+            return self._at_once(block, decisions, played)
+        return self._in_turn(block, decisions, played, changes, len(opening))
+
+    def decisions(self, block: Block, numbers: Indices) -> Decisions:
+        """The Decide events of a block's rounds, which have these numbers."""
+        if len(unchosen := np.flatnonzero(block.choices[:, 0] == NO_CHOICE)):
+            problem = "is missing: a log has one in every round (`run` plays a scenario)"
+            raise block.places.error(problem, "choice", unchosen[0])
+        return Decisions(
             numbers,
             block.places,
             None if self.arms is None else self.arms.names,
@@ -209,21 +222,18 @@ class Lowering:
             block.chosen,
             block.forced,
         )
+
+    def played(self, block: Block, numbers: Indices) -> Learns:
+        """An update for each place of each round's slate, whether or not it has a reward."""
         positions = np.maximum(block.choices, 0).ravel()
         vectors, rows = self.model_vectors(block.vectors, block.chosen_rows.ravel(), positions)
-        rewards = block.rewards.values.ravel()
-        played = Learns(
+        return Learns(
             self.models_of(positions),
             vectors[rows],
-            rewards,
+            block.rewards.values.ravel(),
             block.weights.ravel(),
             numbers.repeat(block.choices.shape[1]),
         )
-        may_wait = block.places.ids is not None and not block.rewards.present.all()
-        has_slates = len(rewards) > len(block)
-        if self.schedule.is_plain and not (has_slates or block.between or may_wait):
-            return self._at_once(block, decisions, played)
-        return self._in_turn(block, decisions, played, changes, len(opening))
 
     def _at_once(self, block: Block, decisions: Decisions, played: Learns) -> Events:
         """The textbook's case, in which each decision's update directly follows it."""
@@ -250,8 +260,9 @@ class Lowering:
         places = list(map(Played, *columns))
         lengths = np.count_nonzero(block.choices != NO_CHOICE, axis=1).tolist()
         forced, lines, ids = block.forced.tolist(), block.places.lines.tolist(), block.places.ids
+        ids = ids if block.may_wait else None
 
-        stream: list[Change | None] = [*first]  # None stands for a decision
+        stream: list[Change | None] = [*first]
         for entry in list(block.in_order())[done:]:
             if isinstance(entry, int):
                 slate = places[entry * width : entry * width + lengths[entry]]
@@ -259,7 +270,10 @@ class Lowering:
                 stream += [None, *self.decided(slate, forced[entry], name, lines[entry])]
             else:
                 stream += self.follow(entry)
+        return self.events_of(stream, decisions)
 
+    def events_of(self, stream: list[Change | None], decisions: Decisions) -> Events:
+        """Events that are given one by one. None stands for the next of the decisions."""
         kind_of = {type(None): DECIDE, Learn: LEARN, Scale: SCALE}
         return Events(
             np.array([kind_of[type(x)] for x in stream if type(x) is not Restore], dtype=np.intp),

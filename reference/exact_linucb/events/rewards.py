@@ -1,7 +1,8 @@
 """Decisions and their rewards: late ones, missing ones, and those that belong to no decision."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from exact_linucb.errors import InputError, counted, quoted
 from exact_linucb.events.block import Payment
 from exact_linucb.events.kinds import Learn
 from exact_linucb.reals.arrays import Array, Exact, Indices, Mask
+
+Skipped = Literal["no decision", "second", "late", "early", "blank"]  # why a reward is not learned
 
 
 class Played(NamedTuple):
@@ -37,7 +40,8 @@ class Rewards:
     def __init__(self, missing: Exact | None) -> None:
         self.missing = missing
         self.pending: dict[str, Waiting] = {}
-        self.updates = self.nonzero = self.skipped = 0
+        self.updates = self.nonzero = 0
+        self.skipped = Counter[Skipped]()
         self._blanks = 0
         self._first_blank: int | None = None  # of the rounds that were not forced
         self._unforced_values: set[Exact] = set()  # two are enough to show that they differ
@@ -67,7 +71,7 @@ class Rewards:
             )
         decision = self.pending.get(payment.id)
         if decision is None:
-            self.skipped += 1
+            self.skipped["no decision"] += 1
             return []
         places = len(decision.slate)
         weights: Sequence[Exact] = payment.weights or [place.weight for place in decision.slate]

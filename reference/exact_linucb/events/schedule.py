@@ -18,6 +18,11 @@ class Schedule:
         # Whether each update is simply learned as it comes.
         self.is_plain = variant.batch == 1 and not self._has_discount and variant.window is None
 
+    @property
+    def only_waits(self) -> bool:
+        """Whether the next batch will give its own updates, and no other event."""
+        return not self._has_discount and self._variant.window is None and not self.waiting
+
     def copy(self) -> "Schedule":
         other = Schedule(self._variant)
         other.waiting, other.remembered = list(self.waiting), deque(self.remembered)

@@ -1,5 +1,6 @@
 """Times as whole numbers of ticks, so that they are compared and added exactly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -25,6 +26,14 @@ class Times:
 
     def __getitem__(self, some: Indices | Mask | slice) -> "Times":
         return Times(self.ticks[some], self.clock)
+
+    @staticmethod
+    def joined(parts: Sequence["Times | None"], sizes: Sequence[int]) -> "Times":
+        """Times that can be compared, end to end. None stands for so many blanks."""
+        pairs = zip(parts, sizes, strict=True)
+        ticks = [np.full(size, NO_TIME) if part is None else part.ticks for part, size in pairs]
+        clocks = (part.clock for part in parts if part is not None and part.clock)
+        return Times(np.concatenate(ticks), next(clocks, None))
 
     def text(self, i: int) -> str:
         return time_text(self.ticks.item(i), self.clock)

@@ -16,6 +16,7 @@ from exact_linucb.events.block import OPENING_EVENTS, Block, Notice, Payment
 from exact_linucb.events.kinds import NO_CHOICE, PER_OPTION, Places
 from exact_linucb.logs import numbers
 from exact_linucb.logs.building import EVERY_OPTION, WIDTH, Draft, Entries, build, pieces
+from exact_linucb.logs.cells import names_of
 from exact_linucb.logs.notices import arms_after, read_notice
 from exact_linucb.logs.records import NAMES, NEW_FIELDS, ByArm, Decoder, Record, parse_object
 from exact_linucb.logs.settings import Settings
@@ -229,7 +230,9 @@ class _Gatherer:
             values = iter(self.read(numbers.inputs, name, _flattened(lists), owners).tolist())
             return ([next(values) for _ in cell] for cell in lists)
 
-        for i, rewards, weights in zip(late, listed("reward"), listed("weight"), strict=True):
+        ids = names_of([self.records[i].id for i in late]).tolist()
+        given = zip(late, ids, listed("reward"), listed("weight"), strict=True)
+        for i, name, rewards, weights in given:
             if weights:
                 self.new_names.append("weight")
                 if min(weights) < 0 or len(weights) not in (1, len(rewards)):
@@ -237,7 +240,7 @@ class _Gatherer:
                         "must be at least 0, and one or as many as the rewards", "weight", i
                     )
                 weights = weights * (len(rewards) // len(weights))
-            yield Payment(self.lines[i], str(self.records[i].id), rewards, weights or None)
+            yield Payment(self.lines[i], name, rewards, weights or None)
 
     def draft(self, ignored: Sequence[str]) -> Draft:
         self.refuse_foreign_fields()
@@ -246,7 +249,7 @@ class _Gatherer:
         forced[list(rounds)] = flags
         ids = None
         if self.given("id")[0]:
-            ids = np.array([x if x is None else str(x) for x in self.column("id")], dtype=object)
+            ids = names_of(self.column("id"))
         vectors, choices = self.vectors(), self.choices()
         draft = Draft(
             self.arms,

@@ -1,6 +1,7 @@
 """The lines that have an `event`."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from exact_linucb.events.arms import Arm, Arms
 from exact_linucb.events.block import Notice
 from exact_linucb.events.variant import checked_discount, checked_flag
 from exact_linucb.logs import numbers
-from exact_linucb.reals.arrays import Array, approximate, fractions
-from exact_linucb.reals.reading import Arithmetic, as_read
+from exact_linucb.reals.arrays import Array, approximate, exact_scalar, fractions
+from exact_linucb.reals.reading import Arithmetic, as_read, whole_number
 
 _TAKES = {
     "publish": (),
     "discount": ("factor", "arms", "arm", "lambda"),
-    "restore": ("arm", "V", "b"),
+    "restore": ("arm", "V", "b", "updates", "energy"),
     "reset": ("arm", "arms"),
     "add": ("arm",),
     "remove": ("arm",),
@@ -43,7 +44,10 @@ def read_notice(given: Mapping[str, Any], line: int, arithmetic: Arithmetic) -> 
             )
         if event == "restore":
             V = symmetric(_matrix(fields["V"], "V", line, arithmetic), arithmetic)
-            return notice._replace(V=V, b=_matrix([fields["b"]], "b", line, arithmetic)[0])
+            b = _matrix([fields["b"]], "b", line, arithmetic)[0]
+            updates = whole_number(fields.get("updates", 0), "updates", 0, 2**53)
+            energy = Fraction(exact_scalar(fields.get("energy", 0), "energy"))
+            return notice._replace(V=V, b=b, updates=updates, energy=energy or None)
     except InputError as error:
         raise error.at(line=line) from None
     return notice

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from exact_linucb.logs.cells import Cells
 from exact_linucb.logs.numbers import needs_text, packed
 from exact_linucb.logs.stream import Lines
-from exact_linucb.logs.table import Cells
 from exact_linucb.reals.arrays import Floats, Indices
 from exact_linucb.reals.reading import Arithmetic
 

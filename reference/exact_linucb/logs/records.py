@@ -20,7 +20,7 @@ Record = Any  # a struct with every field of `_fields`, None where it is absent
 
 # The fields that version 1 of the format did not have. `ignore` switches off any of them.
 NEW_FIELDS = ("contexts", "shared", "alpha", "offsets", "weight", "score", "event")
-EVENT_FIELDS = ("arm", "arms", "factor", "lambda", "V", "b")
+EVENT_FIELDS = ("arm", "arms", "factor", "lambda", "V", "b", "updates", "energy")
 EVENTS = ("publish", "discount", "restore", "reset", "add", "remove")
 
 _BY_OPTION = (*PER_OPTION, "rewards", "det", "alpha", "offsets")

@@ -14,7 +14,7 @@ from exact_linucb.errors import InputError, quoted
 
 CHUNK = 2**22
 _HEAP_HINT = 30 * 2**20
-_PACKED = ". An archive or a workbook must first be saved as text, or as gzip"
+_PACKED = ". An archive must first be unpacked, unless it is gzip"
 
 
 class Lines(NamedTuple):
@@ -53,14 +53,18 @@ class Stream:
         self.bytes_read += len(data)
         return data
 
+    def start(self) -> bytes:
+        """The first of the stored bytes, which are still to be read."""
+        self._ahead = self._ahead or self.read(CHUNK)
+        return self._ahead
+
     def seek(self, offset: int, /) -> int:
         raise io.UnsupportedOperation("a log is read once")
 
     def _texts(self) -> Iterator[str]:
         # Once glibc has freed a block this large, it stops handing memory back after each chunk.
         bytes(_HEAP_HINT)
-        self._ahead = self.read(CHUNK)
-        is_gzip = self._ahead.startswith(b"\x1f\x8b")
+        is_gzip = self.start().startswith(b"\x1f\x8b")
         source = gzip.GzipFile(fileobj=self, mode="rb") if is_gzip else self
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self._encoding)(), True)
         data = source.read(CHUNK)

@@ -48,6 +48,10 @@ def entry_line(entry: Payment | Notice) -> Line:
         line |= {"factor": number_json(entry.factor), "lambda": entry.with_lambda}
     if entry.V is not None and entry.b is not None:
         line |= {"V": list(map(_listed, entry.V)), "b": _listed(entry.b)}
+    if entry.updates:
+        line["updates"] = entry.updates
+    if entry.energy:
+        line["energy"] = number_json(entry.energy)
     return line
 
 

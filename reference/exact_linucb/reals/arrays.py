@@ -43,6 +43,23 @@ class Column(NamedTuple):
     def take(self, some: Indices | slice) -> "Column":
         return Column(self.values[some], self.present[some])
 
+    def widened(self, width: int) -> "Column":
+        """Numbers by round and place in the slate, with so many places."""
+        if (more := width - self.values.shape[1]) <= 0:
+            return Column(self.values[:, :width], self.present[:, :width])
+        shape = len(self.values), more
+        values = np.hstack([self.values, zeros(shape, self.values)])
+        return Column(values, np.hstack([self.present, np.zeros(shape, bool)]))
+
+    @staticmethod
+    def joined(columns: Sequence["Column"]) -> "Column":
+        """End to end. Slates are given the places of the longest."""
+        if columns[0].values.ndim == 2:
+            width = max(column.values.shape[1] for column in columns)
+            columns = [column.widened(width) for column in columns]
+        present = np.concatenate([column.present for column in columns])
+        return Column(np.concatenate([column.values for column in columns]), present)
+
     def otherwise(self, default: Exact) -> Array:
         """The numbers, with a default for the absent ones."""
         values = np.where(self.present, self.values, filled(1, default))
@@ -109,6 +126,8 @@ def is_finite(array: Array) -> Mask:
 
 def exact_array(values: Any, ndim: int, field: str) -> Array:
     """A private copy of a user's vector (ndim 1) or matrix (ndim 2)."""
+    if hasattr(values, "compressed") and np.ma.is_masked(values):
+        raise InputError("an entry is masked", field)
     floats = _plain_floats(values, ndim)
     if floats is not None:
         return floats

@@ -8,7 +8,7 @@ from exact_linucb.auditing.report import Report
 from exact_linucb.errors import counted, quoted
 from exact_linucb.render.terminal import safe, table
 
-_MOST_LISTED = 20
+_MOST_LISTED, _MOST_FILES = 20, 3
 _BASES = {
     "proved": "proved: the judge that is proved in Coq established this verdict",
     "certified": "certified by error bounds; --proved puts the whole log through the proved judge",
@@ -33,11 +33,43 @@ def _coverage(counts: Mapping[str, int]) -> str:
     return f"{rounds}, {counts['tied']:,} at a tie; {updates}"
 
 
+def _sources(report: Report) -> Iterator[tuple[str, str]]:
+    for role in ("log", "rewards", "state"):
+        sources = [source for source in report.sources if source.role == role]
+        for source in sources[:_MOST_FILES]:
+            yield role.capitalize(), source.name
+            yield "SHA-256", source.sha256 or ""
+        if (more := len(sources) - _MOST_FILES) > 0:
+            yield (
+                role.capitalize(),
+                f"and {counted(more, 'more file')}, which --json and --html list",
+            )
+
+
+def _impact(report: Report) -> str:
+    _, decisions, differed, cost = report.impact.total
+    if not differed:
+        return ""
+    return (
+        f"{differed:,} of {counted(decisions, 'decision')} differed, at a cost in score of {cost}"
+    )
+
+
+def place_of(finding: Finding, with_file: bool) -> str:
+    """Where and when a finding's round was logged."""
+    parts = [f"round {finding.round:,}", finding.source if with_file else None]
+    parts.append(f"{finding.unit} {finding.line:,}")
+    parts.append(None if finding.id is None else f"id {quoted(finding.id)}")
+    parts.append(None if finding.group is None else f"group {quoted(finding.group)}")
+    return ", ".join(filter(None, [*parts, finding.time]))
+
+
 def particulars(report: Report) -> list[tuple[str, str]]:
     """Everything but the verdict, the findings and the diagnosis, as labels and text."""
     closest, (choices, values) = report.closest_call, report.checked.values()
     counts = ", ".join(f"{kind} {count:,}" for kind, count in report.counts.items() if count)
     rows = [
+        ("Impact", _impact(report)),
         ("Checked", f"{counted(choices, 'choice')} and {counted(values, 'reported value')}"),
         ("Coverage", _coverage(report.coverage)),
         ("Basis", _BASES[report.basis]),
@@ -52,10 +84,11 @@ def particulars(report: Report) -> list[tuple[str, str]]:
         *(("Not checked", note) for note in report.unchecked),
         ("Ignored", _listed(report.ignored)),
         ("Note", report.upgrade_note or ""),
+        *(("Note", note) for note in report.notes),
         ("Columns", _pairs(report.columns or {})),
         ("Settings", _pairs(report.settings.as_json())),
-        ("Log", report.source),
-        ("SHA-256", report.sha256 or ""),
+        ("Timing", _pairs(report.timing)),
+        *_sources(report),
         ("Version", f"exact-linucb {report.version}"),
     ]
     return [(label, text) for label, text in rows if text]
@@ -91,8 +124,7 @@ def firsts(report: Report) -> list[Finding]:
 def report_lines(report: Report) -> Iterator[str]:
     yield report.headline
     for finding in firsts(report):
-        place = f"round {finding.round:,}, line {finding.line:,}"
-        place += "" if finding.id is None else f", id {quoted(finding.id)}"
+        place = place_of(finding, sum(source.role == "log" for source in report.sources) > 1)
         yield from ("", safe(f"First {finding.kind}: {place}, {finding.subject}"))
         yield from (f"  {line}" for line in table(evidence(finding), "<<"))
     if report.diagnosis:
