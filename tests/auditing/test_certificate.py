@@ -218,16 +218,22 @@ def test_other_processes_write_the_same_certificate(tmp_path):
         assert (alone / name).read_bytes() == (shared / name).read_bytes()
 
 
-def test_each_group_has_models_of_its_own(passing):
-    """The log again as a second group, whose first round comes between those of the first."""
-    start, *events = (passing / "events.jsonl").read_text().splitlines(keepends=True)
-    hints = (passing / "hints.jsonl").read_text().splitlines(keepends=True)
-    one, two = (json.dumps({"event": "group", "name": name}) + "\n" for name in "12")
-    in_turn = [start, one, *events[:2], two, *events[:2], one, *events[2:], two, *events[2:]]
-    (passing / "events.jsonl").write_text("".join(in_turn))
-    (passing / "hints.jsonl").write_text("".join([hints[0], *hints, *hints[1:]]))
-    facts = verify.established(passing)
-    assert (facts["verdict"], facts["counts"]["rounds"]) == ("pass", 6)
+def test_tables_with_groups_give_one_certificate_with_the_hash_of_each_file(tmp_path):
+    """Two tenants each play the first two rounds of the log, in turn."""
+    decisions, clicks = tmp_path / "decisions.csv", tmp_path / "clicks.csv"
+    decisions.write_text(
+        "id,t,tenant,x,y,choice,score\n1,1,p,1,0,a,0.5\n2,3,q,1,0,a,0.5\n"
+        f"3,5,p,1,0,a,{SCORE}\n4,6,q,1,0,a,{SCORE}\n"
+    )
+    clicks.write_text("id,t,reward\n1,2,1\n2,4,1\n3,7,0\n4,8,0\n")
+    names = {"features": ["x", "y"], "time": "t", "group": "tenant", "rewards": clicks, "id": "id"}
+    settings = {"algorithm": "disjoint", "alpha": 0.5, "arms": ["a", "b"]}
+    status, output = verified(certified(tmp_path / "certificate", decisions, **names, **settings))
+    assert status == 0
+    assert "PASS" in output
+    assert "Rounds: 4," in output
+    for path in decisions, clicks:
+        assert hashlib.sha256(path.read_bytes()).hexdigest() in output
 
 
 def leaves(value):

@@ -26,7 +26,6 @@ class Certificate:
         self._folder = folder
         self._events: list[bytes] = []  # the lines that are not written yet
         self._has_started = False
-        self._group: str | None = None
 
     def learn(self, events: Learns) -> None:
         self._events.extend(map(transcript.learn_line, events.each()))
@@ -37,17 +36,12 @@ class Certificate:
     def restore(self, event: Restore) -> None:
         self._events.append(transcript.restore_line(event))
 
-    def add(
-        self, segment: Segment, lines: Sequence[tuple[bytes, bytes]], group: str | None = None
-    ) -> None:
-        """`lines` has each decision's line of events and of hints. A group has its own models."""
+    def add(self, segment: Segment, lines: Sequence[tuple[bytes, bytes]]) -> None:
+        """`lines` has each decision's line of events, and its line of hints."""
         if not self._has_started:
             settings = judge_settings(segment.settings, segment.events.dimension)
             self._events.append(transcript.start_line(settings))
             self._has_started = True
-        if group != self._group:
-            self._events.append(transcript.group_line(group))
-            self._group = group
         for i in replay(segment.events, self, range(len(segment.events.decisions))):
             self._events.append(lines[i][0])
         self._append("events.jsonl", self._events)
@@ -62,7 +56,7 @@ class Certificate:
         """The claim is what verify.py makes of the files, so it is never one that they lack."""
         with _writing_in(self._folder):
             claim = {"version": verify.VERSION} | self._confirmed(report)
-            claim["sources"] = [{"name": report.source, "sha256": report.sha256}]
+            claim["sources"] = [source._asdict() for source in report.sources]
             claim["audit"] = {"version": report.version, "settings": report.settings.as_json()}
 
             kernel = self._folder / _PACKAGE / "kernel"

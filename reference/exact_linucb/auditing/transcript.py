@@ -29,10 +29,6 @@ def start_line(settings: Settings) -> bytes:
     return _line(line)
 
 
-def group_line(name: str | None) -> bytes:
-    return _line({"event": "group", "name": name})
-
-
 def learn_line(event: Learn) -> bytes:
     numbers = {"vector": _array(event.a), "reward": _number(event.X), "weight": _number(event.w)}
     return _line({"event": "learn", "model": event.model, "round": event.round} | numbers)
@@ -74,7 +70,8 @@ def decision_line(decisions: Decisions, ruling: Ruling) -> bytes:
         {
             "event": "decide",
             "round": decisions.numbers.item(i),
-            "line": decisions.places.lines.item(i),
+            "source": decisions.places.origin(i).name,
+            decisions.places.origin(i).unit: decisions.places.lines.item(i),
             "vectors": [[_ratio(Ratio(x, a.unit)) for x in a.entries] for a in vectors.values()],
             "options": options,
             "eligible": decision.eligible,

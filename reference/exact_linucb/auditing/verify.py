@@ -222,18 +222,15 @@ def sha256(path: Path) -> str:
 
 
 def established(folder: Path) -> Json:
-    """What the judge makes of the events. Each group of rounds has models of its own."""
+    """What the judge makes of the events."""
     totals, events_path = Totals(), folder / "events.jsonl"
     with events_path.open("rb") as events, (folder / "hints.jsonl").open("rb") as hints_file:
         settings = read_settings(json.loads(events.readline()))
-        group, now, other_groups = None, state.start(settings), dict[str | None, state.State]()
+        now = state.start(settings)
         for place, text in enumerate(events, 2):
             try:
                 line = json.loads(text)
-                if line["event"] == "group":
-                    other_groups[group], group = now, line["name"]
-                    now = other_groups.get(group) or state.start(settings)
-                elif line["event"] == "decide":
+                if line["event"] == "decide":
                     hints = json.loads(hints_file.readline())
                     now = after_hints(now, hints["to_keep"])
                     decision, tolerance = read_decision(line), read_tolerance(line["tolerance"])
