@@ -170,6 +170,16 @@ def test_an_error_past_a_tenth_of_the_bonus_gets_no_verdict_unless_it_is_accepte
     assert found(judge(*log(0.4), arm("b"))) == [(2, "wrong-choice")]
 
 
+def test_a_greedy_port_keeps_traces_of_the_rewards_that_left_its_window(judge):
+    rewards, b, log = [0.1, 0.2, 0, 0, 0, 0], 0, [SHARED | {"alpha": 0, "window": 2}]
+    for t, reward in enumerate(rewards):
+        score = b / (1 + min(t, 2))
+        log.append({"actions": [[1]], "choice": 0, "reward": reward, "scores": [score]})
+        b = b + reward - (rewards[t - 2] if t >= 2 else 0)
+    assert 0 < score < 1e-16
+    assert judge(*log)
+
+
 # Blank rewards
 
 CLICKS = {

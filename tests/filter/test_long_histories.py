@@ -17,10 +17,14 @@ from exact_linucb.filter.compiling import Loop
 from exact_linucb.logs.log import open_log
 from support.harsh_logs import BITS, HarshWorld, with_scores
 from support.variant_logs import by_filter, gist, variant
+from support.variant_policies import follow_event, policy_for, select, updates_of
+from support.variant_ports import Fractions, VariantPort
 
 ROWS = (loop.PREDICTED, loop.ROOT, loop.BONUS, loop.SCORE, loop.RHO)
 KINDS = {
     "weights": variant("disjoint", "contexts", "weight"),
+    "still": variant("disjoint", batch=40),
+    "large": variant("hybrid", arms=list("abcdefghijk")),
     "radius": variant("self-normalized"),
     "window": variant("self-normalized", "weight", window=4),
     "discount": variant("self-normalized", discount=0.99),
@@ -34,6 +38,12 @@ HISTORIES = [
     ("weights", "tiny", "tiny", 1e-30, 1),
     ("weights", "rationals", "rationals", 0.1, 1),
     ("weights", "huge", "huge", 1e-6, 0),
+    ("still", "ordinary", "cancelling", 0.1, 1),
+    ("still", "nearly collinear", "ordinary", 0.5, 1),
+    ("still", "scales", "huge", 0.5, 1),
+    ("still", "tiny", "ordinary", 1e-6, 1),
+    ("still", "rationals", "rationals", 0.1, 1),
+    ("large", "timestamps", "rare", 0.5, 0.9),
     ("radius", "collinear", "rare", 1e-6, 0.9),
     ("radius", "nearly collinear", "ordinary", 0.5, 0.9),
     ("radius", "scales", "huge", 0.5, 0.9),
@@ -92,7 +102,7 @@ def name(history):
 @pytest.mark.parametrize("history", HISTORIES, ids=name)
 def test_the_compiled_filter_encloses_each_value(history, monkeypatch):
     monkeypatch.setattr("exact_linucb.filter.compiling._WORK_OF_LOADING", -1)
-    rounds = 400 if history[0] in ("window", "events") else 2400
+    rounds = 400 if history[0] in ("window", "events", "large") else 2400
     assert check_enclosures(*played(history, rounds)) >= history[-1]
 
 
@@ -107,8 +117,29 @@ def test_the_filter_and_the_judge_give_one_report(history, monkeypatch):
     log = with_scores(*played(history, 64))
     flags = {"arithmetic": "float64", "allow_large_errors": True}
     report = audit(log, diagnose=False, proved=True, **flags)
-    assert report.counts["wrong-choice"] > 0 == report.counts["wrong-value"]
+    assert report.counts["wrong-value"] == 0 < report.checked["values"]
     assert gist(by_filter(log, monkeypatch, **flags)) == gist(report)
+
+
+@pytest.mark.parametrize("history", HISTORIES, ids=name)
+def test_a_policys_filter_encloses_each_value(history):
+    (first, *lines), exact = played(history, 200)
+    policy, port, number = policy_for(first), VariantPort(first, Fractions()), 0
+    for line in lines:
+        if "event" in line:
+            follow_event(policy, line)
+            port.follow(line)  # it only names the features, so it needs no updates
+            continue
+        selection, number = select(policy, line), number + 1
+        with ctx.workprec(BITS):
+            for option, values in exact.get(number, {}).items():
+                score = selection.scores[option]
+                for real, x in zip(
+                    (score.mean, score.root, score.bonus, score), values, strict=False
+                ):
+                    assert not (x < real.enclosure[0] or x > real.enclosure[1]), number
+        for arguments in updates_of(port, line):
+            policy.update(*arguments)
 
 
 @pytest.mark.parametrize("noise", [1e-12, 1e-6, 1e-2])

@@ -7,26 +7,19 @@ import pytest
 from flint import ctx
 
 from exact_linucb import (
-    DisjointLinUCB,
-    HybridLinUCB,
+    InputError,
     LinUCB,
     Recorder,
-    SelfNormalizedLinUCB,
     SharedLinUCB,
     audit,
     run,
 )
 from support.files import read_json_lines
 from support.oracle import ball
-from support.variant_logs import VARIANTS, float_log, found, gist, rounds_of
+from support.variant_logs import VARIANTS, float_log, found, gist, rounds_of, variant
+from support.variant_policies import follow_event, policy_for, select, updates_of
 from support.variant_ports import Fractions, VariantPort, listed
 
-CLASSES = {
-    "disjoint": DisjointLinUCB,
-    "hybrid": HybridLinUCB,
-    "self-normalized": SelfNormalizedLinUCB,
-    "shared": SharedLinUCB,
-}
 each_variant = pytest.mark.parametrize("kind", VARIANTS, ids=str)
 
 
@@ -36,47 +29,9 @@ def many_bits():
         yield
 
 
-def policy_for(first, **more):
-    skipped = ("algorithm", "arithmetic", "lambda")
-    settings = {name: value for name, value in first.items() if name not in skipped}
-    return CLASSES[first["algorithm"]](**settings, lam=first["lambda"], **more)
-
-
 def without_late_rewards(kind):
     """A policy is told of a reward when it comes, so it has no late ones."""
     return kind._replace(uses=tuple(name for name in kind.uses if name != "late"))
-
-
-def select(policy, line):
-    names = ("context", "contexts", "actions", "shared", "eligible", "alpha", "offsets")
-    return policy.select(**{name: line[name] for name in names if name in line})
-
-
-def updates_of(port, line):
-    """The arguments of `update` for each place of a round's slate."""
-    choices, rewards = listed(line["choice"]), listed(line["reward"])
-    weights = np.broadcast_to(line.get("weight", 1), len(choices)).tolist()
-    for choice, reward, weight in zip(choices, rewards, weights, strict=True):
-        _, x, z = port.features(line, choice)
-        arm = [] if "actions" in line else [choice]
-        yield *arm, list(x[: port.settings["dimension"]]), *([z] if port.k else []), reward, weight
-
-
-def follow_event(policy, line):
-    arm = [line["arm"]] if "arm" in line else []
-    match line["event"]:
-        case "publish":
-            policy.publish()
-        case "discount":
-            policy.apply_discount(line["factor"], line.get("arms"), line["lambda"])
-        case "restore":
-            policy.restore(*arm, line["V"], line["b"])
-        case "reset":
-            policy.reset(*arm)
-        case "add":
-            policy.add_arm(*arm)
-        case "remove":
-            policy.remove_arm(*arm)
 
 
 def check_selection(selection, port, line):
@@ -147,3 +102,31 @@ def test_a_recorder_writes_every_kind_of_line(kind, tmp_path):
         record(**line)
     assert read_json_lines(path.read_text())[1:] == lines
     assert gist(audit(path, diagnose=False)) == gist(audit(log, diagnose=False))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        variant("shared", "weight", discount=0.9),
+        variant("disjoint", discount=0.75, discount_lambda=True, batch=2),
+    ],
+    ids=str,
+)
+def test_many_discounts_between_two_questions_are_exact(kind):
+    first, *lines = float_log(kind, 70)
+    policy, port = policy_for(first), VariantPort(first, Fractions())
+    for line in lines:
+        for arguments in updates_of(port, line):
+            policy.update(*arguments)
+        port.follow(line)
+    check_selection(select(policy, lines[0]), port, lines[0])
+
+
+def test_a_snapshot_that_would_not_open_is_not_made(monkeypatch, tmp_path):
+    monkeypatch.setattr("exact_linucb.limits.STORED_DIGITS", 1000)
+    policy = SharedLinUCB(1, alpha=1, discount=0.9)
+    policy.save(path := tmp_path / "policy.json")
+    policy.update_many([[1]] * 40, [1] * 40)
+    with pytest.raises(InputError, match="past the limit"):
+        policy.save(path)
+    assert LinUCB.load(path).updates == 0

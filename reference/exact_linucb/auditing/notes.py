@@ -110,6 +110,10 @@ class Notes:
         # Where alpha is small, the bonus is less than the prediction's own standard error.
         residual = np.fmax(states[:, history.NET_ENERGY] - estimates[loop.FIT, j], 0)
         noise = np.sqrt(residual / np.fmax(states[:, history.NET_WEIGHT], 1))
+        # A window that holds no rewards has no noise, but a port keeps traces of the earlier ones.
+        rewards = states[:, history.REWARDS]
+        is_empty = states[:, history.NET_ENERGY] < RESOLUTION * rewards * rewards
+        noise = np.where(is_empty, rewards / np.sqrt(states[:, history.UPDATES]), noise)
         shares = (errors[j] - declared) / np.fmax(
             estimates[loop.BONUS, j], noise * tolerance.root[j]
         )

@@ -75,7 +75,12 @@ class _Snapshot(_Stamp, forbid_unknown_fields=True, omit_defaults=True, kw_only=
 
 
 def _texts(numbers: Iterable[Exact]) -> list[str]:
-    return [fraction_text(Fraction(x)) for x in numbers]
+    texts = [fraction_text(Fraction(x)) for x in numbers]
+    # Each discount lengthens the exact sums, and a snapshot that would not open is never made.
+    limits.check(
+        "the length of a number in the snapshot", max(map(len, texts)), limits.STORED_DIGITS
+    )
+    return texts
 
 
 def _numbers(texts: list[str], field: str) -> list[Fraction]:
@@ -89,7 +94,7 @@ def _model_numbers(policy: LinUCB) -> list[int]:
 
 def _stored_model(ridge: Ridge) -> StoredModel:
     V = [_texts(row) for row in ridge.V]
-    return StoredModel(V, _texts(ridge.b), ridge.n, fraction_text(ridge.energy))
+    return StoredModel(V, _texts(ridge.b), ridge.n, *_texts([ridge.energy]))
 
 
 def encode(policy: LinUCB) -> str:

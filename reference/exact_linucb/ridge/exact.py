@@ -10,7 +10,7 @@ import numpy as np
 
 from exact_linucb.kernel.linear import ONE, ZERO, Matrix, Vector
 from exact_linucb.reals.arrays import Array, Indices, fractions, joined
-from exact_linucb.ridge.discounts import BITS, Discount, after, powers, shortened
+from exact_linucb.ridge.discounts import BITS, Affine, Discount, after, powers, shortened
 from exact_linucb.ridge.gram import Scaled, gram, scaled_gram, weighted_gram
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FEATURES = slice(None, -1)
 _ROOM_OF_A_NOTE = 40  # in floats
+_FEW_CHANGES = 16
 
 
 class Sums(NamedTuple):
@@ -210,42 +211,58 @@ def _aged_gram(updates: AgedRows) -> Scaled:
     return scaled_gram(updates.rows, Scaled(factors, denominator))
 
 
-def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
-    """The sums with the changes made. An update's weight takes in the discounts after it.
+def _effect(changes: list[Change], bits: int | None) -> tuple[Affine, list[Scaled]]:
+    """The discounts as one step, and what the updates add after it. The latest change is first.
 
-    The floor stands under a negative weight, because a window takes back only what it has added.
+    An update's weight takes in the discounts after it.
     """
-    G, floor, is_rounded = sums
-    bits = BITS if may_round else None
-    gamma, rest, length = ONE, ZERO, 0
+    has_discount = any(isinstance(change, Discount) for change in changes)
+    if bits is None and has_discount and len(changes) > _FEW_CHANGES:
+        # Exact weights are as long as the history. By halves, only a few numbers ever are.
+        later, added_later = _effect(changes[: len(changes) // 2], bits)
+        earlier, added = _effect(changes[len(changes) // 2 :], bits)
+        added = [x.times(later[0]) for x in added] + added_later
+        return after(earlier, later, bits), [reduce(Scaled.plus, added)] if added else []
+
+    gamma, rest, added = ONE, ZERO, []
     updates: list[Rows] = []
-    aged: list[Scaled] = []
-    for change in _latest_first(pending):
+    for change in changes:
         if isinstance(change, Discount):
             gamma, rest = after(change.combined(bits), (gamma, rest), bits)
-            length += change.times * change.length
         elif isinstance(change, AgedRows):
-            aged.append(_aged_gram(change).times(gamma))
-        elif length == 0:
+            added.append(_aged_gram(change).times(gamma))
+        elif gamma is ONE:
             updates.append(change)
         elif change.weights is None:
             updates.append(Rows(change.rows, np.full(len(change.rows), gamma, object)))
         else:
             updates.append(Rows(change.rows, fractions(change.weights) * gamma))
+    if updates:
+        rows = joined([x.rows for x in updates])
+        if all(x.weights is None for x in updates):
+            added.append(gram(rows))
+        else:
+            weights = [np.ones(len(x.rows)) if x.weights is None else x.weights for x in updates]
+            added.append(weighted_gram(rows, joined(weights)))
+    return (gamma, rest), added
 
+
+def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
+    """The sums with the changes made.
+
+    The floor stands under a negative weight, because a window takes back only what it has added.
+    """
+    G, floor, is_rounded = sums
+    changes, bits = list(_latest_first(pending)), BITS if may_round else None
+    (gamma, rest), added = _effect(changes, bits)
     if pending.has_discount:
         prior = np.diag(np.array([1] * (len(G.integers) - 1) + [0], dtype=object))
         G = G.times(gamma).plus(Scaled(prior, 1).times(rest))
         _, floor = after((ONE, floor), (gamma, rest), bits)
-    G = reduce(Scaled.plus, aged, G)
-    if updates:
-        rows = joined([x.rows for x in updates])
-        if all(x.weights is None for x in updates):
-            G = G.plus(gram(rows))
-        else:
-            weights = [np.ones(len(x.rows)) if x.weights is None else x.weights for x in updates]
-            G = G.plus(weighted_gram(rows, joined(weights)))
+    G = reduce(Scaled.plus, added, G)
     if not (pending.has_discount and may_round):
         return Sums(G, floor, is_rounded)
+    length = sum(x.times * x.length for x in changes if isinstance(x, Discount))
+    is_rounded = is_rounded or length > BITS or any(isinstance(x, AgedRows) for x in changes)
     short = shortened(G)
-    return Sums(short, floor, is_rounded or short is not G or length > BITS or bool(aged))
+    return Sums(short, floor, is_rounded or short is not G)
