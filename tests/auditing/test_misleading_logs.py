@@ -387,3 +387,22 @@ def test_extreme_numbers_get_their_fail_with_no_warning(judge, log):
     assert (done.returncode, done.stdout[:4], done.stderr) == (1, "FAIL", "")
     with warnings.catch_warnings(action="error"):
         assert found(judge(*log)) == [(1, "wrong-value")]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [{"actions": [[1e160, 0], [0, 1e160]], "choice": 0, "scores": [1, 1], "forced": True}],
+        [{"actions": [[1e160, 0], [0, 2e160]], "choice": 0}],
+        [
+            {"actions": [[1e100, 0], [0, 1e100]], "choice": [0, 1], "reward": [0, 0]},
+            {"actions": [[1, 0], [0, 2]], "choice": 1, "det": 1},
+        ],
+    ],
+    ids=["score", "choice", "det"],
+)
+def test_an_overflow_excuses_nothing(judge, lines):
+    report = judge(
+        SHARED, {"actions": [[2, 0], [0, 1]], "choice": 0}, *lines, missing_reward="skip"
+    )
+    assert [finding.round for finding in report.findings] == [1 + len(lines)]

@@ -7,6 +7,7 @@ import pytest
 
 from exact_linucb import InputError, audit
 from support.files import json_lines
+from support.numpy_ports import Port
 from support.variant_logs import (
     VARIANTS,
     by_filter,
@@ -19,6 +20,7 @@ from support.variant_logs import (
 )
 from support.variant_ports import listed
 
+SHARED = {"algorithm": "shared", "alpha": 1}
 each_variant = pytest.mark.parametrize("kind", VARIANTS, ids=str)
 
 
@@ -124,3 +126,26 @@ def test_the_filter_sorts_borderline_rounds_as_the_judge_does(seed, monkeypatch)
 
     by_judge = outcome(lambda log, **flags: audit(log, diagnose=False, **flags))
     assert outcome(lambda log, **flags: by_filter(log, monkeypatch, **flags)) == by_judge
+
+
+@pytest.mark.parametrize("arithmetic", ["float64", "float32"])
+def test_a_port_goes_on_from_a_checkpoint_whose_sums_were_rounded(arithmetic, monkeypatch):
+    rng, port = np.random.default_rng(0), Port(SHARED | {"arithmetic": arithmetic}, 3)
+    log = [port.settings]
+    for t in range(340):
+        x = rng.random((2, 1))
+        actions = np.hstack([x, 3 * x, 1 - x]).astype(
+            arithmetic
+        )  # V - lambda I is all but singular
+        scores, reward = port.values(actions)["scores"], float(rng.random() < 0.3)
+        if t == 300:
+            log.append(
+                {"event": "restore", "V": port.models[0].V.tolist(), "b": port.models[0].b.tolist()}
+            )
+        choice = int(np.argmax(scores))
+        if t >= 300:
+            log.append({"actions": actions, "choice": choice, "reward": reward, "scores": scores})
+        port.update(choice, actions, reward)
+    report = audit(log, diagnose=False)
+    assert (found(report), report.checked) == ([], {"choices": 40, "values": 80})
+    assert gist(by_filter(log, monkeypatch)) == gist(report)

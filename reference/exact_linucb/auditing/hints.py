@@ -13,6 +13,7 @@ import numpy as np
 from exact_linucb.kernel.linear import gauss_jordan, times
 from exact_linucb.kernel.sums import Matrix, Vector
 from exact_linucb.reals.arrays import Floats
+from exact_linucb.reals.reading import to_float
 from exact_linucb.ridge.gram import over_one_denominator
 
 _FLOAT_BITS = 56
@@ -57,9 +58,8 @@ class Solver:
         if self.floats is None:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal=False)
-            return np.array(
-                [math.sqrt(y.entries[i] * self.V.unit / y.unit) for i, y in enumerate(exact)]
-            )
+            W = [Fraction(y.entries[i] * self.V.unit, y.unit) for i, y in enumerate(exact)]
+            return np.sqrt(np.array([to_float(x) for x in W]))
         shifts, M = self.floats
         half = self.V.unit.bit_length() // 2
         return np.asarray(

@@ -86,6 +86,7 @@ class Impact:
     def __init__(self) -> None:
         self._all, self._arms, self._groups = _Totals(), _Totals(), _Totals()
 
+    @np.errstate(over="ignore")
     def add(self, decisions: Decisions, lost: Losses) -> None:
         """Take in the next segment, whose decisions are all of one group."""
         sums = len(decisions), len(lost.decisions), lost.least.sum(), lost.most.sum()

@@ -134,6 +134,8 @@ class Sorting:
         for tolerance in tolerances:
             # The tolerance is made of these estimates, so they must be near the truth.
             is_sharp = tolerance.estimates[loop.ROOT_ERROR] <= 2.0**-10 * tolerance.root
+            # After an overflow, they and the tolerance may all be infinite.
+            is_sharp &= tolerance.estimates[loop.SCORE_ERROR] < np.inf
             self.undecided[owners(tolerance, np.flatnonzero(~is_sharp))] = True
             for field in tolerance.options.reported:
                 self._sort_values(tolerance, gaps(tolerance, field))
@@ -150,7 +152,8 @@ class Sorting:
         return np.asarray(marked & self._bounded)
 
     def _sort_values(self, tolerance: Tolerance, values: Gaps) -> None:
-        is_right = (values.gap + values.error) * _ABOVE <= values.allowed
+        most = (values.gap + values.error) * _ABOVE
+        is_right = (most <= values.allowed) & (most < np.inf)
         j = np.flatnonzero(values.is_given & ~(is_right & values.is_finite))
         rounds, is_number = owners(tolerance, j), values.is_finite[j]
         self.kinds["non-finite"][rounds[~is_number]] = True
