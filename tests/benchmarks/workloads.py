@@ -106,3 +106,32 @@ class Workload:
                     file.writelines(json.dumps(record) + "\n" for record in self.records())
             draft.rename(path)
         return path
+
+
+def hybrid_file(folder, rounds=10_000, arms=100, offered=20, d=6):
+    """A log of algorithm 2 at the size of Li et al.'s experiment, where z is an outer product."""
+    path = folder / f"hybrid-{rounds}.jsonl"
+    if path.exists():
+        return path
+    rng, k = np.random.default_rng(1), d * d
+    A0, b0, articles = np.eye(k), np.zeros(k), rng.dirichlet(np.ones(d), arms)
+    A, B, b = np.tile(np.eye(d), (arms, 1, 1)), np.zeros((arms, d, k)), np.zeros((arms, d))
+    lines = [{"algorithm": "hybrid", "alpha": 0.5, "arms": list(range(arms))}]
+    for _ in range(rounds):
+        pool, x = np.sort(rng.choice(arms, offered, replace=False)), rng.dirichlet(np.ones(d))
+        Z = (x[:, None] * articles[pool, None, :]).reshape(offered, k)
+        A0_inv, A_inv = np.linalg.inv(A0), np.linalg.inv(A[pool])
+        beta, U = A0_inv @ b0, Z - np.vecmat(A_inv @ x, B[pool])
+        predicted = Z @ beta + np.matvec(A_inv, b[pool] - B[pool] @ beta) @ x
+        scores = predicted + 0.5 * np.sqrt(np.vecdot(U @ A0_inv, U) + A_inv @ x @ x)
+        j, reward, names = int(scores.argmax()), int(rng.random() < 0.05), list(map(str, pool))
+        a, z = pool[j], Z[j]
+        line = {"context": x.tolist(), "shared": dict(zip(names, Z.tolist(), strict=True))}
+        line["scores"] = dict(zip(names, scores.tolist(), strict=True))
+        lines.append(line | {"choice": int(a), "reward": reward})
+        A0, b0 = A0 + B[a].T @ A_inv[j] @ B[a], b0 + B[a].T @ A_inv[j] @ b[a]
+        A[a], B[a], b[a] = A[a] + np.outer(x, x), B[a] + np.outer(x, z), b[a] + reward * x
+        G = B[a].T @ np.linalg.inv(A[a])
+        A0, b0 = A0 + np.outer(z, z) - G @ B[a], b0 + reward * z - G @ b[a]
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
