@@ -25,6 +25,7 @@ from exact_linucb.ridge.state import Ridge
 # Work is counted in about a microsecond each, so this much takes about a second.
 MOST_WORK_BY_DEFAULT = 1_000_000
 _OPTIONS_AT_ONCE = 1024
+_RULES_OF_TIES = (kernel.AGAINST_OWN_SCORES, kernel.TIE_RULE)  # only exact hints can show a tie
 
 
 class Ruling(NamedTuple):
@@ -167,6 +168,8 @@ def _try_to_rule(segment: Segment, batch: dict[int, Hearing]) -> list[Ruling]:
             findings = kernel.judge(hearing.state, hearing.decision, hearing.real, tolerance)
         if all(finding.is_sure for finding in findings):
             found.append(Ruling(i, hearing, tolerance, findings, each[row]))
+        elif all(x.is_sure or x.rule in _RULES_OF_TIES for x in findings):
+            hearing.skip_to_exact()
         hearing.exact_numbers = [*tolerance.values, *tolerance.scores]
     return found
 

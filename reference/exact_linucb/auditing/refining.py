@@ -22,6 +22,7 @@ from exact_linucb.kernel.state import EVERY_MODEL, Model, ModelHint, State
 from exact_linucb.kernel.sums import Vector, dot
 from exact_linucb.reals.arrays import Floats
 from exact_linucb.reals.text import digits_between
+from exact_linucb.ridge.state import CHEAP_DIMENSION
 
 
 class Effort(NamedTuple):
@@ -99,6 +100,11 @@ class Hearing:
         """Whether any of its models has had a discount rounded."""
         sums = [kernel.model_of(self.state, k).sums for k in self._options]
         return any(x.V.error or x.b_error for x in sums)
+
+    def skip_to_exact(self) -> None:
+        """Let the next refinement be exact, if that is cheap."""
+        if self.settings.d <= CHEAP_DIMENSION:
+            self.level = max(self.level, FIRST_EXACT - 1)
 
     def refine(self) -> None:
         """Enclose the decision's values with the next effort that gives enclosures at all."""

@@ -128,36 +128,47 @@ class Selection:
 
     def _highest(self, among: list[int] | None = None) -> list[int]:
         """The options with the highest score, among these or all."""
-        if self._filtered is not None:
-            rows = self._filtered[loop.SCORE : loop.SCORE_ERROR + 1]
-            kept = contenders(*(rows if among is None else rows[:, among]).tolist())
-            among = kept if among is None else [among[i] for i in kept]
-            if len(among) == 1 or len(set(map(self._identity, among))) == 1:
-                return among
-        among = list(range(len(self.ridges))) if among is None else among
-        offsets, alphas = (
-            fractions(x[among]).tolist() for x in (self.offer.offsets, self.offer.alphas)
-        )
+        if self._filtered is None:
+            return self._exactly_highest(list(range(len(self.ridges))) if among is None else among)
+        rows = self._filtered[loop.SCORE : loop.SCORE_ERROR + 1]
+        kept = contenders(*(rows if among is None else rows[:, among]).tolist())
+        among = kept if among is None else [among[i] for i in kept]
+        if len(among) == 1:
+            return among
+        alike = self._plainly_tied(among)
+        highest = self._exactly_highest(list(alike)) if len(alike) > 1 else alike
+        return sorted(j for first in highest for j in alike[first])
+
+    def _exactly_highest(self, among: list[int]) -> list[int]:
+        offsets = fractions(self.offer.offsets[among]).tolist()
         moments = self._moments.of(among)
         p = [predicted + offset for (predicted, _), offset in zip(moments, offsets, strict=True)]
         v = [variance for _, variance in moments]
         if isinstance(self.width_rule, Radius):
             return [among[i] for i in self.width_rule.maximizers(p, v, self.ridges[0])]
+        alphas = fractions(self.offer.alphas[among]).tolist()
         return [among[i] for i in fixed_maximizers(p, v, alphas)]
 
-    def _identity(self, j: int) -> tuple[object, ...]:
-        """Something that is equal for two options only if their scores plainly are."""
+    def _plainly_tied(self, among: list[int]) -> dict[int, list[int]]:
+        """The options in groups whose scores are plainly equal, each under its first."""
         assert self._filtered is not None
-        offer = self.offer
-        if self._filtered[loop.PREDICTED_ERROR, j] == self._filtered[loop.BONUS_ERROR, j] == 0:
-            return (offer.offsets.item(j),)  # predicted and bonus are both known to be 0
-        ridge, vector = self.ridges[j], tuple(offer.vectors[offer.rows.item(j)].tolist())
-        terms = offer.alphas.item(j), offer.offsets.item(j)
-        if vector.count(0) == len(vector) - 1 and isinstance(ridge, ExactRidge):
-            value = max(vector, key=abs)
-            if sums := ridge.lone_feature(vector.index(value)):
-                return sums, value, *terms
-        return ridge, vector, *terms
+        _, _, rows, vectors, alphas, offsets = self.offer
+        errors = self._filtered[loop.PREDICTED_ERROR] + self._filtered[loop.BONUS_ERROR]
+        same: dict[tuple[object, ...], list[int]] = {}  # the very same vector and state
+        for j in among:
+            is_zero = errors[j] == 0  # predicted and bonus are both known to be 0
+            parts = () if is_zero else (self.ridges[j], rows.item(j), alphas.item(j))
+            same.setdefault((offsets.item(j), *parts), []).append(j)
+        is_only_model = len({self.ridges[j] for j in among}) == 1
+        groups: dict[tuple[object, ...], list[int]] = {}
+        for key, options in same.items():
+            j, ridge = options[0], self.ridges[options[0]]
+            if len(same) > 1 and len(key) > 1 and isinstance(ridge, ExactRidge):
+                moments = ridge.structure.key(vectors[rows[j]], is_only_model)
+                groups.setdefault((moments, offsets.item(j), alphas.item(j)), []).extend(options)
+            else:
+                groups[key] = options
+        return {options[0]: options for options in groups.values()}
 
     @property
     def best(self) -> list[int]:

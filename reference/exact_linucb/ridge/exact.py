@@ -1,6 +1,5 @@
 """The default exact state. It only notes its events, and does big-number work when asked."""
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
@@ -12,6 +11,7 @@ from exact_linucb.kernel.linear import ONE, ZERO, Matrix, Vector
 from exact_linucb.reals.arrays import Array, Indices, fractions, joined
 from exact_linucb.ridge.discounts import BITS, Affine, Discount, after, powers, shortened
 from exact_linucb.ridge.gram import Scaled, gram, scaled_gram, weighted_gram
+from exact_linucb.ridge.structure import Structure
 
 if TYPE_CHECKING:
     from exact_linucb.ridge.solver import Solver
@@ -63,7 +63,7 @@ class ExactRidge:
     If it `may_round`, discounted sums are rounded as ridge/discounts.py describes.
     """
 
-    __slots__ = ("_lone", "_solver", "_state", "may_round", "n")
+    __slots__ = ("_solver", "_state", "_structure", "may_round", "n")
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class ExactRidge:
         solver: "Solver | None" = None,
     ) -> None:
         self._state, self.n, self.may_round, self._solver = (sums, pending), n, may_round, solver
-        self._lone: dict[int, tuple[int, int, int] | None] = {}
+        self._structure: Structure | None = None
 
     @staticmethod
     def fresh(d: int, lam: Fraction, may_round: bool = False) -> "ExactRidge":
@@ -172,17 +172,11 @@ class ExactRidge:
     def all_moments(self, A: Array) -> list[tuple[Fraction, Fraction]]:
         return self.solver.moments(self.G, A)
 
-    def lone_feature(self, i: int) -> tuple[int, int, int] | None:
-        """V_ii, b_i and their least denominator, if the rest of V's row i is 0, as with one-hots.
-
-        They alone then give the moments of a vector that has no other feature.
-        """
-        if i not in self._lone:
-            *row, b_i = self.G.integers[i].tolist()
-            common = math.gcd(row[i], b_i, self.G.denominator)
-            sums = row[i] // common, b_i // common, self.G.denominator // common
-            self._lone[i] = sums if row.count(0) == len(row) - 1 else None
-        return self._lone[i]
+    @property
+    def structure(self) -> Structure:
+        if self._structure is None:
+            self._structure = Structure(self.G)
+        return self._structure
 
     def widened(self, d: int, lam: Fraction) -> "ExactRidge":
         """The same model with more features, on which it is untrained."""
