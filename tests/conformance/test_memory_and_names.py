@@ -16,6 +16,8 @@ from support.protocol_ports import NumpyPolicy
 class Remembering(NumpyPolicy):
     """A correct port that keeps notes, and reports its choices alone. Subclasses misuse them."""
 
+    supports = ()
+
     def __init__(self, settings):
         super().__init__(settings)
         self.chosen, self.updated, self.asked = [], [], []
