@@ -9,7 +9,7 @@ import time
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from exact_linucb import DisjointLinUCB, SelfNormalizedLinUCB, SharedLinUCB
+from exact_linucb import DisjointLinUCB, Recorder, SelfNormalizedLinUCB, SharedLinUCB
 
 OPTIONS = 10
 
@@ -118,3 +118,22 @@ def seconds_a_round(players, algorithm, d, rounds, laps=10):
                 play(offer, reward)
             laps_of_player.append((time.process_time() - start) / count)
     return np.median(times, axis=1).tolist()
+
+
+def seconds_a_recorded_round(path, rounds=2000, d=16):
+    """With the reward on the round's line, and on a line of its own."""
+    numbers, seconds = np.random.default_rng(0).random((rounds, d + OPTIONS)), {}
+    for name in ("a round", "a round and its late reward"):
+        record = Recorder(
+            path, overwrite=True, algorithm="disjoint", alpha=1, arms=[*range(OPTIONS)]
+        )
+        start = time.process_time()
+        for t, x in enumerate(numbers):
+            fields = {"context": x[:d], "choice": t % OPTIONS, "scores": x[d:], "id": t}
+            if name == "a round":
+                record(**fields, reward=1)
+            else:
+                record(**fields)
+                record(id=t, reward=1)
+        seconds[name] = (time.process_time() - start) / rounds
+    return seconds

@@ -7,16 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import online
-from workloads import Workload
+from workloads import Workload, hybrid_file
 
 ALGORITHMS = ("disjoint", "shared", "self-normalized")
+FORMATS = {"jsonl": "JSON Lines", "csv": "CSV"}
 COMMAND = [sys.executable, "-m", "exact_linucb"]
 REPLAY = [sys.executable, str(Path(__file__).with_name("numpy_replay.py"))]
 # Each shape, with its target.
@@ -74,24 +74,27 @@ def audit_command(workload, folder):
 def against_numpy(name, workload, folder, target):
     flags = [json.dumps(workload.settings)] if workload.suffix == "csv" else []
     replay = [*REPLAY, workload.file(folder), *flags]
-    (ours, _), (theirs, _) = measure(audit_command(workload, folder), replay)
-    row(f"`audit`, {name}", f"{ours:.2f} s", f"NumPy {theirs:.2f} s", theirs / ours, target)
+    (ours, megabytes), (theirs, _) = measure(audit_command(workload, folder), replay)
+    row(name, f"{ours:.2f} s, {megabytes:.0f} MB", f"NumPy {theirs:.2f} s", theirs / ours, target)
 
 
 def row(work, ours, theirs, ratio, target=""):
     print(
-        f"| {work} | {ours} | {theirs} | {ratio:.{1 if ratio >= 1 else 2}f} | {target} |",
+        f"| {work} | {ours} | {theirs} | {ratio:.{1 if ratio >= 1 else 2 if ratio >= 0.1 else 3}f} | {target} |",
         flush=True,
     )
 
 
 def audits(folder):
     for algorithm in ALGORITHMS:
-        for d in (8, 16):
-            for suffix, name in (("jsonl", "JSON Lines"), ("csv", "CSV")):
-                workload = Workload(algorithm, d=d, suffix=suffix)
-                target = 3 if algorithm == "disjoint" else 2
-                against_numpy(f"{algorithm}, d = {d}, {name}", workload, folder, target)
+        for suffix, name in FORMATS.items():
+            against_numpy(f"{algorithm}, {name}", Workload(algorithm, suffix=suffix), folder, 2.5)
+
+
+def million(folder):
+    for suffix, name in FORMATS.items():
+        workload = Workload(rounds=1_000_000, suffix=suffix)
+        against_numpy(f"a million rounds, {name}", workload, folder, 4)
 
 
 def unfriendly(folder):
@@ -103,61 +106,85 @@ def rounds(_):
     def micro(seconds):
         return f"{seconds * 1e6:,.0f} µs"
 
+    online.seconds_a_round([online.product], "disjoint", 16, [500], laps=1)  # loads Numba
     for algorithm in ALGORITHMS:
-        for d, target in ((8, 20), (16, 100)):
-            players = online.product, online.product_exact, online.flint
-            fast, exact, flint = online.seconds_a_round(players, algorithm, d, (500, 30, 30))
-            name, theirs = f"{algorithm}, d = {d}", f"FLINT {micro(flint)}"
-            row(f"`select` and `update`, {name}", micro(fast), theirs, flint / fast, target)
-            row(f"The same with exact values, {name}", micro(exact), theirs, flint / exact, 4)
-    for d in (8, 16):
-        players = (online.product, *online.PEERS)
-        ours, *peers = online.seconds_a_round(players, "disjoint", d, [100] * len(players))
-        names = (f"{p.__name__} {micro(t)}" for p, t in zip(online.PEERS, peers, strict=True))
-        work = f"`select` and `update`, disjoint, d = {d}"
-        row(work, micro(ours), ", ".join(names), min(peers) / ours, 2)
+        players = online.product, online.flint
+        ours, flint = online.seconds_a_round(players, algorithm, 16, (500, 30))
+        work = f"`select` and `update`, {algorithm}"
+        row(work, micro(ours), f"FLINT {micro(flint)}", flint / ours, 300)
+    players = (online.product, *online.PEERS)
+    ours, *peers = online.seconds_a_round(players, "disjoint", 16, [100] * len(players))
+    names = (f"{p.__name__} {micro(t)}" for p, t in zip(online.PEERS, peers, strict=True))
+    row("`select` and `update`, disjoint", micro(ours), ", ".join(names), min(peers) / ours, 6)
+    for algorithm in ALGORITHMS:
+        players = online.product_exact, online.flint
+        ours, flint = online.seconds_a_round(players, algorithm, 8, (30, 30))
+        work = f"The same with exact values, {algorithm}, d = 8"
+        row(work, micro(ours), f"FLINT {micro(flint)}", flint / ours, 4)
 
 
-def literal(folder):
-    fast = audit_command(Workload(rounds=200), folder)
-    (ours, _), (slow, _) = measure(fast, [*fast, "--literal"], repeats=1)
-    row("`audit`, 200 rounds", f"{ours:.2f} s", f"`--literal` {slow:.0f} s", slow / ours)
+def proofs(folder):
+    for algorithm in ALGORITHMS:
+        workload = Workload(algorithm, 5_000)
+        commands = [*audit_command(workload, folder), "--proved"], [*REPLAY, workload.file(folder)]
+        (ours, _), (theirs, _) = measure(*commands)
+        work = f"`audit --proved`, {algorithm} (5,000 rounds)"
+        row(work, f"{ours:.2f} s", f"NumPy {theirs:.2f} s", theirs / ours, 0.05)
 
 
 def start(folder):
     commands = [*COMMAND, "--help"], audit_command(Workload(rounds=200), folder)
     *ours, (numpy, _) = measure(*commands, [sys.executable, "-c", "import numpy"], repeats=15)
-    rows = zip(("`--help`", "`audit`, 200 rounds"), ours, (1, 0.33), strict=True)
+    rows = zip(("`--help`", "A proved `audit` of 200 rounds"), ours, (1, 0.25), strict=True)
     for name, (seconds, _), target in rows:
         row(name, f"{seconds:.3f} s", f"`import numpy` {numpy:.3f} s", numpy / seconds, target)
 
 
-def scale(folder):
-    short, long = Workload(), replace(Workload(), rounds=1_000_000)
-    commands = [audit_command(workload, folder) for workload in (short, long)]
-    tenth, whole, shared = measure(*commands, [*commands[1], "--jobs=2"], repeats=2)
-    texts = [
-        f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (tenth, whole, shared)
-    ]
-    row(
-        "`audit`, 1,000,000 rounds",
-        texts[1],
-        f"100,000 rounds {texts[0]}",
-        tenth[0] / whole[0],
-        0.1,
-    )
-    row("The same with `--jobs 2`", texts[2], f"one job {texts[1]}", whole[0] / shared[0])
+def jobs(folder):
+    """Jobs with no baseline."""
+
+    def timed(work, command, clock="cpu"):
+        ((seconds, megabytes),) = measure(command, repeats=1, clock=clock)
+        print(f"| {work} | {seconds:.1f} s | {megabytes:.0f} MB |", flush=True)
+
+    def audit(workload):
+        return audit_command(workload, folder)
+
+    with tempfile.TemporaryDirectory() as empty:
+        work = "`audit`, 100,000 rounds, the first time: Numba's cache is empty"
+        timed(work, ["env", f"NUMBA_CACHE_DIR={empty}", *audit(Workload())])
+        timed("The same, the second time", ["env", f"NUMBA_CACHE_DIR={empty}", *audit(Workload())])
+        timed("The same with `--html`", [*audit(Workload()), f"--html={empty}/report.html"])
+        timed("A million rounds, by the clock", audit(Workload(rounds=10**6)), "wall")
+        timed("The same with `--jobs 2`", [*audit(Workload(rounds=10**6)), "--jobs=2"], "wall")
+        timed("`audit`, a hybrid log of 10,000 rounds", [*COMMAND, "audit", hybrid_file(folder)])
+        timed("`audit --literal`, 20 rounds", [*audit(Workload(rounds=20)), "--literal"])
+        timed(
+            "`run --json`, 200 rounds",
+            [*COMMAND, "run", Workload(rounds=200).file(folder), "--json"],
+        )
+        port = ["--", sys.executable, str(Path(__file__).parents[2] / "vectors/ports/port.py")]
+        timed("`check`, with the example port in Python", [*COMMAND, "check", *port])
+        timed("`fuzz`, likewise", [*COMMAND, "fuzz", *port])
+        problem = Path(empty, "problem.toml")
+        problem.write_bytes(subprocess.check_output([*COMMAND, "exercise", "--seed=7", "--key"]))
+        timed("`explain`, an exercise", [*COMMAND, "explain", problem])
+        timed("`mark`, its key", [*COMMAND, "mark", problem, problem])
+        log = Workload().file(folder)
+        timed("`explain --round 100000`", [*COMMAND, "explain", log, "--round=100000"])
+        for name, seconds in online.seconds_a_recorded_round(Path(empty, "log.jsonl")).items():
+            print(f"| `Recorder`, {name} | {seconds * 1e6:.0f} µs | |")
 
 
-# A child's peak memory starts at its parent's, so `scale` runs before this process grows.
-SECTIONS = {f.__name__: f for f in (scale, audits, rounds, start, literal, unfriendly)}
+# A child's peak memory starts at its parent's, so `rounds`, which runs in this process, is last.
+SECTIONS = {f.__name__: f for f in (jobs, audits, million, unfriendly, proofs, start, rounds)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(SECTIONS))
-    parser.add_argument("--logs", type=Path, help="keep the logs, about 4 GB, in this folder")
+    parser.add_argument("--logs", type=Path, help="keep the logs, about 5 GB, in this folder")
     arguments = parser.parse_args()
-    print("| Work | exact-linucb | Against | Times as fast | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.sections or SECTIONS:
+            print(f"\n{name}")
             SECTIONS[name](arguments.logs or Path(scratch))

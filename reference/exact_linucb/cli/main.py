@@ -94,4 +94,7 @@ def main() -> None:
             setattr(sys, name, io.StringIO())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    cli(prog_name="exact-linucb")
+    try:
+        cli(prog_name="exact-linucb")
+    finally:
+        gc.freeze()  # or Python looks through all of Numba for garbage on its way out
