@@ -80,7 +80,7 @@ def against_numpy(name, workload, folder, target):
 
 def row(work, ours, theirs, ratio, target=""):
     print(
-        f"| {work} | {ours} | {theirs} | {ratio:.{1 if ratio >= 1 else 2 if ratio >= 0.1 else 3}f} | {target} |",
+        f"| {work} | {ours} | {theirs} | {ratio:.{2 if ratio < 10 else 3}g} | {target} |",
         flush=True,
     )
 

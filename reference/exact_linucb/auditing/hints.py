@@ -20,7 +20,7 @@ _FLOAT_BITS = 56
 _SPARE_BITS = 2**16  # of a factor, beyond what Gershgorin's bound needs
 
 
-class Solver:
+class Guesser:
     """Guesses of x with V.rows x = c. A short c stands for V's leading block of its size."""
 
     def __init__(self, V: Matrix) -> None:
@@ -95,8 +95,8 @@ class Solver:
         return F, k
 
 
-# A vector c, and the solver of the V in V.rows x = c.
-System = tuple[Solver, list[int]]
+# A vector c, and the guesser of the V in V.rows x = c.
+System = tuple[Guesser, list[int]]
 
 
 def in_floats(systems: Sequence[System], refinements: int) -> list[Vector]:
@@ -107,9 +107,9 @@ def in_floats(systems: Sequence[System], refinements: int) -> list[Vector]:
     guesses = _rough(systems)
     for _ in range(refinements):
         residuals = []
-        for (solver, c), (y, unit) in zip(systems, guesses, strict=True):
-            products = (sum(map(mul, row, y)) for row in solver.V.rows)
-            residuals.append((solver, [unit * x - v for x, v in zip(c, products, strict=False)]))
+        for (guesser, c), (y, unit) in zip(systems, guesses, strict=True):
+            products = (sum(map(mul, row, y)) for row in guesser.V.rows)
+            residuals.append((guesser, [unit * x - v for x, v in zip(c, products, strict=False)]))
         for j, ((y, unit), (z, finer)) in enumerate(zip(guesses, _rough(residuals), strict=True)):
             guesses[j] = Vector([x * finer + dx for x, dx in zip(y, z, strict=True)], unit * finer)
     return guesses
@@ -123,10 +123,10 @@ def _rough(systems: Sequence[System]) -> list[Vector]:
     rows = [[x >> cut for x in c] if cut else c for (_, c), cut in zip(systems, cuts, strict=True)]
     X = np.array([c if len(c) == d else c + [0] * (d - len(c)) for c in rows], float)
     factors = []
-    for solver, alike in groupby(solver for solver, _ in systems):
-        if solver.floats is None:
+    for guesser, alike in groupby(guesser for guesser, _ in systems):
+        if guesser.floats is None:
             raise ValueError("V is too ill-conditioned for floats")
-        factors.append((*solver.floats, len(list(alike))))
+        factors.append((*guesser.floats, len(list(alike))))
     shifts = np.array([x for x, _, _ in factors]).repeat([count for *_, count in factors], axis=0)
     tops = shifts.max(1, keepdims=True)
     X, first = np.ldexp(X, tops - shifts - 64), 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from exact_linucb.auditing import integers
 from exact_linucb.auditing.integers import JudgeModels, allowance, judge_settings, model_of_ridge
-from exact_linucb.auditing.refining import EFFORTS, FIRST_EXACT, Hearing, Solvers
+from exact_linucb.auditing.refining import EFFORTS, FIRST_EXACT, Guessers, Hearing
 from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.tolerance import Tolerance, tolerances
 from exact_linucb.errors import PrecisionError
@@ -87,7 +87,7 @@ def hearings(segment: Segment, decisions: Indices, literal: bool) -> Iterator[tu
 
     One is left out if no hint encloses its values.
     """
-    events, solvers = segment.events, Solvers()
+    events, guessers = segment.events, Guessers()
     settings = judge_settings(segment.settings, events.dimension)
 
     def hear(i: int, state: State) -> Hearing | None:
@@ -96,7 +96,7 @@ def hearings(segment: Segment, decisions: Indices, literal: bool) -> Iterator[tu
         )
         number = events.decisions.numbers.item(i)
         try:
-            return Hearing(settings, state, decision, number, solvers, literal)
+            return Hearing(settings, state, decision, number, guessers, literal)
         except PrecisionError:
             return None
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exact_linucb import limits
-from exact_linucb.auditing.hints import Solver, in_floats
+from exact_linucb.auditing.hints import Guesser, in_floats
 from exact_linucb.errors import PrecisionError
 from exact_linucb.filter import loop
 from exact_linucb.kernel import state as kernel
@@ -50,17 +50,17 @@ def still_open(number: int) -> PrecisionError:
     return PrecisionError(f"the verdict on round {number:,} is still open at {limit}")
 
 
-class Solvers:
-    """The solver of each model's latest V. It is kept for as long as V is."""
+class Guessers:
+    """The guesser of each model's latest V. It is kept for as long as V is."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, Solver] = {}
+        self._kept: dict[int, Guesser] = {}
 
-    def of(self, k: int, model: Model) -> Solver:
-        solver = self._kept.get(k)
-        if solver is None or solver.V.rows is not model.sums.V.rows:
-            solver = self._kept[k] = Solver(model.sums.V)
-        return solver
+    def of(self, k: int, model: Model) -> Guesser:
+        guesser = self._kept.get(k)
+        if guesser is None or guesser.V.rows is not model.sums.V.rows:
+            guesser = self._kept[k] = Guesser(model.sums.V)
+        return guesser
 
 
 class Hearing:
@@ -79,7 +79,7 @@ class Hearing:
         state: State,
         decision: Decision,
         number: int,
-        solvers: Solvers,
+        guessers: Guessers,
         literal: bool,
     ) -> None:
         self.settings, self.state, self.decision, self.number = settings, state, decision, number
@@ -89,7 +89,7 @@ class Hearing:
         for j, option in enumerate(decision.options):
             k = option.model if option.model in state.named else EVERY_MODEL
             self._options.setdefault(k, []).append(j)
-        self._solvers = {k: solvers.of(k, kernel.model_of(state, k)) for k in self._options}
+        self._guessers = {k: guessers.of(k, kernel.model_of(state, k)) for k in self._options}
         self._with_det = settings.radius is not None or len(decision.options) > decision.eligible
         self.exact_numbers: list[Ratio] = []  # which the scale must hold without rounding
         self.model_hints: list[dict[int, ModelHint]] = []
@@ -131,10 +131,10 @@ class Hearing:
                 columns[k] += [model.sums.b.entries, *pivots]
         if effort.refinements is None:
             found = [
-                x for k, cs in columns.items() for x in self._solvers[k].exactly(cs, self._literal)
+                x for k, cs in columns.items() for x in self._guessers[k].exactly(cs, self._literal)
             ]
         else:
-            systems = [(self._solvers[k], c) for k, cs in columns.items() for c in cs]
+            systems = [(self._guessers[k], c) for k, cs in columns.items() for c in cs]
             found = in_floats(systems, effort.refinements)
 
         state, model_hints, guesses, in_turn = self.state, {}, {}, iter(found)
@@ -144,7 +144,7 @@ class Hearing:
                 guesses[j] = by_vector[id(options[j].a)]
             if more := len(columns[k]) - len(by_vector):
                 theta, *rest = islice(in_turn, more)
-                factor = self._factor(kernel.model_of(state, k), self._solvers[k])
+                factor = self._factor(kernel.model_of(state, k), self._guessers[k])
                 model_hints[k] = ModelHint(*factor, theta, rest)
                 state = kernel.take_hint(state, k, model_hints[k])
         in_order = [guesses[j] for j in range(len(options))]
@@ -156,13 +156,15 @@ class Hearing:
         self.state, self.hints = state, hints
         self.model_hints.append(model_hints)
 
-    def _factor(self, model: Model, solver: Solver) -> tuple[list[list[int]], int]:
+    def _factor(self, model: Model, guesser: Guesser) -> tuple[list[list[int]], int]:
         """A factor that raises the model's floor, if it has none or may need a much better one."""
         floor = model.sums.V.floor
         if floor < 1 or self.level > 0:
-            better = solver.least_eigenvalue(floor < 1 and self.level >= FIRST_EXACT, self._literal)
+            better = guesser.least_eigenvalue(
+                floor < 1 and self.level >= FIRST_EXACT, self._literal
+            )
             if better > max(floor << 64, 0):
-                return solver.factor(better)
+                return guesser.factor(better)
         return [], 1
 
     def _denominators(self, state: State, guesses: list[Vector]) -> set[int]:
@@ -213,7 +215,7 @@ class Hearing:
             assert theta is not None
             fit = _quotient(V.unit * dot(theta.y, b.entries), theta.unit * b.unit * b.unit)
             size = _quotient(V.unit * theta.y_norm, theta.unit * b.unit)
-            spread = float(self._solvers[k].roots_of_W.sum()) if with_spread else 0.0
+            spread = float(self._guessers[k].roots_of_W.sum()) if with_spread else 0.0
             ln_det = 0.0, math.inf
             if model.det is not None:
                 low, high = (math.log(x.top) - math.log(x.bottom) for x in model.det)

@@ -8,19 +8,12 @@ from exact_linucb.policies.hybrid import HybridLinUCB
 from exact_linucb.policies.shared import SelfNormalizedLinUCB, SharedLinUCB
 
 PARAMETERS: dict[str, tuple[str, ...]] = {
-    "disjoint": ("alpha", "lam", "arms"),
-    "hybrid": ("alpha", "lam", "arms", "shared_dimension"),
-    "self-normalized": ("lam", "delta", "m2", "noise"),
-    "shared": ("alpha", "lam"),
-}
-_CLASSES: dict[str, Callable[..., LinUCB]] = {
-    "disjoint": DisjointLinUCB,
-    "hybrid": HybridLinUCB,
-    "self-normalized": SelfNormalizedLinUCB,
-    "shared": SharedLinUCB,
+    kind.algorithm: kind.own_settings
+    for kind in (DisjointLinUCB, HybridLinUCB, SelfNormalizedLinUCB, SharedLinUCB)
 }
 
 
 def make_policy(algorithm: str, parameters: Mapping[str, object], literal: bool = False) -> LinUCB:
     """A fresh policy. `parameters` are the keyword arguments of its class."""
-    return _CLASSES[algorithm](**parameters, literal=literal)
+    construct: Callable[..., LinUCB] = LinUCB.classes[algorithm]
+    return construct(**parameters, literal=literal)

@@ -31,6 +31,7 @@ from exact_linucb.events.variant import (
 from exact_linucb.files import PathLike, read_text, write_whole
 from exact_linucb.filter.filter import OnlineFilter
 from exact_linucb.kernel.linear import ZERO
+from exact_linucb.policies import snapshot
 from exact_linucb.policies.bound import past_bound
 from exact_linucb.policies.ranking import Ties
 from exact_linucb.policies.selection import Offer, Selection
@@ -79,6 +80,12 @@ class LinUCB:
     """The base of the four policies."""
 
     algorithm: ClassVar[Algorithm]
+    own_settings: ClassVar[tuple[str, ...]]  # the algorithm's, as its constructor names them
+    classes: ClassVar[dict[str, type["LinUCB"]]] = {}  # by algorithm
+
+    def __init_subclass__(cls) -> None:
+        if "algorithm" in vars(cls):
+            LinUCB.classes.setdefault(cls.algorithm, cls)
 
     def __init__(
         self,
@@ -292,18 +299,18 @@ class LinUCB:
 
     def to_json(self) -> str:
         """The settings and the state, with nothing lost."""
-        from exact_linucb.policies.snapshot import encode
-
-        return encode(self)
+        settings = {name: getattr(self, name) for name in (*self.own_settings, "L", "ties")}
+        return snapshot.encode(settings, self.lowering, self.models)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, literal: bool = False) -> Self:
         """The policy that `to_json` wrote. A corrupted one is refused."""
-        from exact_linucb.policies.snapshot import decode
-
-        policy = decode(text, literal)
-        if not isinstance(policy, cls):
-            raise InputError(f"this is a {policy.algorithm} policy", "algorithm")
+        stored = snapshot.decode(text)
+        kind = cls.classes[stored.algorithm]
+        if not issubclass(kind, cls):
+            raise InputError(f"this is a {stored.algorithm} policy", "algorithm")
+        policy = kind(**snapshot.stored_settings(stored, kind.own_settings), literal=literal)
+        snapshot.load_state(stored, policy.lowering, policy.models)
         return policy
 
     def save(self, path: PathLike) -> None:

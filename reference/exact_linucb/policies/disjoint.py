@@ -63,6 +63,7 @@ class DisjointLinUCB(PolicyWithArms):
     """score = theta . x + alpha sqrt(x' W x), where theta and W are the arm's own."""
 
     algorithm = "disjoint"
+    own_settings = ("alpha", "lam", "arms")
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ class HybridLinUCB(PolicyWithArms):
     """
 
     algorithm = "hybrid"
+    own_settings = ("alpha", "lam", "arms", "shared_dimension")
 
     def __init__(
         self,

@@ -128,6 +128,7 @@ class SharedLinUCB(OneModelLinUCB):
     """score = theta . a + alpha sqrt(a' W a)"""
 
     algorithm = "shared"
+    own_settings = ("alpha", "lam")
 
     def __init__(
         self,
@@ -145,6 +146,7 @@ class SelfNormalizedLinUCB(OneModelLinUCB):
     """score = theta . a + sqrt(beta_t) sqrt(a' W a), where beta_t = max(1, rho_t^2)."""
 
     algorithm = "self-normalized"
+    own_settings = ("lam", "delta", "m2", "noise")
     width: Radius
 
     def __init__(

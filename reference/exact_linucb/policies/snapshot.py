@@ -5,7 +5,7 @@ Version 2 adds to version 1 only what may be left out, so one reader serves both
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -13,22 +13,23 @@ import numpy as np
 from exact_linucb import limits
 from exact_linucb.errors import InputError
 from exact_linucb.events.kinds import EVERY_MODEL, Learn, Restore
+from exact_linucb.events.lowering import Lowering
+from exact_linucb.events.replay import apply
 from exact_linucb.events.variant import VARIANT_SETTINGS, Algorithm, Batch, DiscountModels
-from exact_linucb.policies.algorithms import PARAMETERS, make_policy
-from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.ranking import Ties
 from exact_linucb.policies.widths import admitted
 from exact_linucb.reals.arrays import Array, Exact, exact_array
 from exact_linucb.reals.reading import stored_number, whole_number
 from exact_linucb.reals.text import fraction_text
 from exact_linucb.ridge.admissible import check_state
+from exact_linucb.ridge.models import Models
 from exact_linucb.ridge.state import Ridge
 
 VERSION = 2
 _NUMBERS = ("alpha", "lam", "delta", "m2", "noise", "L", "discount")
 
 
-class _Stamp(msgspec.Struct):
+class _PolicyStamp(msgspec.Struct):
     format: Literal["exact-linucb-policy"]
     version: int
 
@@ -51,7 +52,7 @@ class StoredUpdate(msgspec.Struct, forbid_unknown_fields=True):
     weight: str
 
 
-class _Snapshot(_Stamp, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+class Snapshot(_PolicyStamp, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     algorithm: Algorithm
     dimension: int
     shared_dimension: int | None = None
@@ -87,9 +88,9 @@ def _numbers(texts: list[str], field: str) -> list[Fraction]:
     return [stored_number(x, field) for x in texts]
 
 
-def _model_numbers(policy: LinUCB) -> list[int]:
+def _model_numbers(lowering: Lowering) -> list[int]:
     """The models in the order of the arms, or the only one."""
-    return list(dict.fromkeys(policy.lowering.models.tolist()))
+    return list(dict.fromkeys(lowering.models.tolist()))
 
 
 def _stored_model(ridge: Ridge) -> StoredModel:
@@ -97,64 +98,71 @@ def _stored_model(ridge: Ridge) -> StoredModel:
     return StoredModel(V, _texts(ridge.b), ridge.n, *_texts([ridge.energy]))
 
 
-def encode(policy: LinUCB) -> str:
-    values = {name: getattr(policy, name) for name in (*PARAMETERS[policy.algorithm], "L")}
-    values |= {name: getattr(policy.variant, name) for name in VARIANT_SETTINGS}
+def encode(settings: dict[str, Any], lowering: Lowering, models: Models) -> str:
+    """A policy's snapshot. `settings` are those of its algorithm, with L and the tie rule."""
+    names = (*VARIANT_SETTINGS, "algorithm", "dimension")
+    values = settings | {name: getattr(lowering.variant, name) for name in names}
     values["discount"] = None if values["discount"] == 1 else values["discount"]
     if values["discount_models"] == "all":  # msgspec omits only the very object that is the default
         del values["discount_models"]
     values |= {name: fraction_text(x) for name, x in values.items() if isinstance(x, Fraction)}
-    values |= {"algorithm": policy.algorithm, "dimension": policy.dimension, "ties": policy.ties}
 
-    numbers, models = _model_numbers(policy), policy.models
+    numbers = _model_numbers(lowering)
     unnamed: StoredModel | None = _stored_model(models[EVERY_MODEL])
     is_large = len(numbers) * models.d**2 > limits.STATE_NUMBERS // 16
-    if is_large and models[EVERY_MODEL].trace == models.d * policy.lam:
+    if is_large and models[EVERY_MODEL].trace == models.d * models.lam:
         unnamed = None
     values["models"] = [
         _stored_model(models[k]) if models.is_named(k) else unnamed for k in numbers
     ]
 
-    places, schedule = {k: place for place, k in enumerate(numbers)}, policy.lowering.schedule
+    places, schedule = {k: place for place, k in enumerate(numbers)}, lowering.schedule
     for name, updates in ("waiting", schedule.waiting), ("remembered", schedule.remembered):
         stored = [
             StoredUpdate(places.get(k), _texts(a), *_texts([X, w])) for k, a, X, w, _ in updates
         ]
         values[name] = stored or None
-    return msgspec.json.encode(_Snapshot("exact-linucb-policy", VERSION, **values)).decode()
+    return msgspec.json.encode(Snapshot("exact-linucb-policy", VERSION, **values)).decode()
 
 
-def decode(text: str | bytes, literal: bool) -> LinUCB:
+def decode(text: str | bytes) -> Snapshot:
     try:
-        if (version := msgspec.json.decode(text, type=_Stamp).version) not in (1, VERSION):
+        if (version := msgspec.json.decode(text, type=_PolicyStamp).version) not in (1, VERSION):
             raise InputError(f"this release reads versions 1 and 2, not {version}", "version")
-        snapshot = msgspec.json.decode(text, type=_Snapshot)
+        return msgspec.json.decode(text, type=Snapshot)
     except (msgspec.MsgspecError, RecursionError, UnicodeError, TypeError) as error:
         raise InputError(f"not a policy snapshot: {error}") from None
-    names = (*PARAMETERS[snapshot.algorithm], *VARIANT_SETTINGS, "L", "dimension", "ties")
+
+
+def stored_settings(snapshot: Snapshot, own: Iterable[str]) -> dict[str, Any]:
+    """The keywords of the policy's class, whose algorithm has these settings of its own."""
+    names = (*own, *VARIANT_SETTINGS, "L", "dimension", "ties")
     values = {name: getattr(snapshot, name) for name in names}
     values |= {x: stored_number(values[x], x) for x in _NUMBERS if values.get(x) is not None}
     values["discount"] = 1 if snapshot.discount is None else values["discount"]
-    policy = make_policy(snapshot.algorithm, values, literal)
-    count = len(_model_numbers(policy))
+    return values
+
+
+def load_state(snapshot: Snapshot, lowering: Lowering, models: Models) -> None:
+    """Put the stored state into the lowering and models of a fresh policy."""
+    count = len(_model_numbers(lowering))
     if len(snapshot.models) != count:
         raise InputError("wrong shape: there must be one model for each arm, or just one", "models")
-    untrained = _stored_model(policy.models[EVERY_MODEL])
+    untrained = _stored_model(models[EVERY_MODEL])
     for k, model in enumerate(snapshot.models):
         if model is not None and model != untrained:
-            policy.follow([_restore(k, model)])
+            models.restore(_restore(k, model))
 
-    schedule = policy.lowering.schedule
-    schedule.waiting += [_update(x, policy, count) for x in snapshot.waiting or ()]
-    schedule.remembered += [_update(x, policy, count) for x in snapshot.remembered or ()]
-    policy.lowering.model_count += 1  # for the updates of arms that are gone
-    batch, window = policy.variant.batch, policy.variant.window
+    schedule = lowering.schedule
+    schedule.waiting += [_update(x, lowering, count) for x in snapshot.waiting or ()]
+    schedule.remembered += [_update(x, lowering, count) for x in snapshot.remembered or ()]
+    lowering.model_count += 1  # for the updates of arms that are gone
+    batch, window = lowering.variant.batch, lowering.variant.window
     if batch != "manual" and len(schedule.waiting) >= batch:
         raise InputError("a whole batch cannot still be waiting", "waiting")
     if len(schedule.remembered) > (window or 0):
         raise InputError("there are more than the window holds", "remembered")
-    _check_window(policy, count)
-    return policy
+    _check_window(lowering, models, count)
 
 
 def _restore(k: int, model: StoredModel) -> Restore:
@@ -165,25 +173,26 @@ def _restore(k: int, model: StoredModel) -> Restore:
     return Restore(k, V, b, whole_number(model.updates, "updates", 0, 2**53), energy)
 
 
-def _update(update: StoredUpdate, policy: LinUCB, count: int) -> Learn:
+def _update(update: StoredUpdate, lowering: Lowering, count: int) -> Learn:
     a: Array = exact_array(_numbers(update.a, "a"), 1, "a")
-    is_short = len(a) < policy.models.d and policy.algorithm != "hybrid"  # a hybrid model grows
-    if len(a) > policy.models.d or is_short:
-        raise InputError(f"wrong shape: expected {policy.models.d} numbers", "a")
+    is_short = len(a) < lowering.dimension and lowering.variant.algorithm != "hybrid"  # it grows
+    if len(a) > lowering.dimension or is_short:
+        raise InputError(f"wrong shape: expected {lowering.dimension} numbers", "a")
     k = count if update.model is None else whole_number(update.model, "model", 0, count - 1)
     w = admitted(stored_number(update.weight, "weight"), "weight")
     return Learn(k, a, stored_number(update.reward, "reward"), w)
 
 
-def _check_window(policy: LinUCB, count: int) -> None:
+def _check_window(lowering: Lowering, models: Models, count: int) -> None:
     """V must stay positive definite as the window takes its updates back."""
-    remembered = [x for x in policy.lowering.schedule.remembered if x.model < count]
+    remembered = [x for x in lowering.schedule.remembered if x.model < count]
     if not remembered:
         return
-    emptied = policy.copy()
-    emptied.follow(x._replace(w=-x.w) for x in remembered)
+    emptied = models.copy()
+    for update in remembered:
+        apply(update._replace(w=-update.w), emptied, models.d)
     for k in np.unique([x.model for x in remembered]).tolist():
         try:
-            check_state(emptied.models[k].V, emptied.models[k].b, policy.models.d)
+            check_state(emptied[k].V, emptied[k].b, models.d)
         except InputError:
             raise InputError("V does not hold these updates", "remembered") from None

@@ -21,7 +21,7 @@ _ROOM_OF_A_NOTE = 40  # in floats
 _FEW_CHANGES = 16
 
 
-class Sums(NamedTuple):
+class ExactSums(NamedTuple):
     """G = [[V, b], [b', energy]], where V >= floor I. It is exact unless `is_rounded`."""
 
     G: Scaled
@@ -29,7 +29,7 @@ class Sums(NamedTuple):
     is_rounded: bool = False
 
 
-class Rows(NamedTuple):
+class UpdateRows(NamedTuple):
     """Updates, each an action followed by its reward."""
 
     rows: Array
@@ -45,14 +45,14 @@ class AgedRows(NamedTuple):
     ages: Indices
 
 
-Change = Rows | AgedRows | Discount
+Change = UpdateRows | AgedRows | Discount
 
 
-class Pending(NamedTuple):
+class PendingChanges(NamedTuple):
     """A list of the changes that the sums do not have yet, from the latest back."""
 
     change: Change
-    earlier: "Pending | None"
+    earlier: "PendingChanges | None"
     room: int  # that the whole list takes, in floats
     has_discount: bool
 
@@ -67,10 +67,10 @@ class ExactRidge:
 
     def __init__(
         self,
-        sums: Sums,
+        sums: ExactSums,
         n: int,
         may_round: bool,
-        pending: Pending | None = None,
+        pending: PendingChanges | None = None,
         solver: "Solver | None" = None,
     ) -> None:
         self._state, self.n, self.may_round, self._solver = (sums, pending), n, may_round, solver
@@ -79,31 +79,31 @@ class ExactRidge:
     @staticmethod
     def fresh(d: int, lam: Fraction, may_round: bool = False) -> "ExactRidge":
         G = np.diag(np.array([lam.numerator] * d + [0], dtype=object))
-        return ExactRidge(Sums(Scaled(G, lam.denominator), lam), 0, may_round)
+        return ExactRidge(ExactSums(Scaled(G, lam.denominator), lam), 0, may_round)
 
     @staticmethod
     def of(V: Matrix, b: Vector, energy: Fraction, n: int, may_round: bool = False) -> "ExactRidge":
         G = [[*row, b_i] for row, b_i in zip(V, b, strict=True)] + [[*b, energy]]
-        return ExactRidge(Sums(Scaled.of(np.array(G, dtype=object)), ZERO), n, may_round)
+        return ExactRidge(ExactSums(Scaled.of(np.array(G, dtype=object)), ZERO), n, may_round)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Sums, int, bool]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[ExactSums, int, bool]]:
         return type(self), (self.sums, self.n, self.may_round)
 
     def _after(self, change: Change, n: int, solver: "Solver | None") -> "ExactRidge":
         sums, earlier = self._state
         room = _ROOM_OF_A_NOTE + (0 if isinstance(change, Discount) else change.rows.size)
-        has_discount = not isinstance(change, Rows)
+        has_discount = not isinstance(change, UpdateRows)
         if earlier is not None:
             room, has_discount = room + earlier.room, has_discount or earlier.has_discount
-        pending = Pending(change, earlier, room, has_discount)
+        pending = PendingChanges(change, earlier, room, has_discount)
         return ExactRidge(sums, n, self.may_round, pending, solver)
 
     def updated(self, rows: Array, weights: Array | None = None) -> "ExactRidge":
         if weights is not None:  # taking an update back is not one more
             n = self.n + int(np.count_nonzero(weights >= 0))
-            return self._after(Rows(rows, weights), n, None)
+            return self._after(UpdateRows(rows, weights), n, None)
         solver = self._solver and self._solver.updated(rows)
-        return self._after(Rows(rows, None), self.n + len(rows), solver)
+        return self._after(UpdateRows(rows, None), self.n + len(rows), solver)
 
     def updated_earlier(self, updates: AgedRows) -> "ExactRidge":
         """The state with these updates, which came before some of the discounts that it has had."""
@@ -119,7 +119,7 @@ class ExactRidge:
             self._state = (_changed(sums, pending, self.may_round), None)
 
     @property
-    def sums(self) -> Sums:
+    def sums(self) -> ExactSums:
         sums, pending = self._state
         if pending is not None:
             sums = _changed(sums, pending, self.may_round)
@@ -187,10 +187,10 @@ class ExactRidge:
         integers[np.ix_(kept, kept)] = G.integers
         prior = np.diag(np.array([0] * old + [1] * (d - old) + [0], dtype=object))
         wider = Scaled(integers, G.denominator).plus(Scaled(prior, 1).times(lam))
-        return ExactRidge(Sums(wider, min(floor, lam), is_rounded), self.n, self.may_round)
+        return ExactRidge(ExactSums(wider, min(floor, lam), is_rounded), self.n, self.may_round)
 
 
-def _latest_first(pending: Pending | None) -> Iterator[Change]:
+def _latest_first(pending: PendingChanges | None) -> Iterator[Change]:
     while pending is not None:
         yield pending.change
         pending = pending.earlier
@@ -219,7 +219,7 @@ def _effect(changes: list[Change], bits: int | None) -> tuple[Affine, list[Scale
         return after(earlier, later, bits), [reduce(Scaled.plus, added)] if added else []
 
     gamma, rest, added = ONE, ZERO, []
-    updates: list[Rows] = []
+    updates: list[UpdateRows] = []
     for change in changes:
         if isinstance(change, Discount):
             gamma, rest = after(change.combined(bits), (gamma, rest), bits)
@@ -228,9 +228,9 @@ def _effect(changes: list[Change], bits: int | None) -> tuple[Affine, list[Scale
         elif gamma is ONE:
             updates.append(change)
         elif change.weights is None:
-            updates.append(Rows(change.rows, np.full(len(change.rows), gamma, object)))
+            updates.append(UpdateRows(change.rows, np.full(len(change.rows), gamma, object)))
         else:
-            updates.append(Rows(change.rows, fractions(change.weights) * gamma))
+            updates.append(UpdateRows(change.rows, fractions(change.weights) * gamma))
     if updates:
         rows = joined([x.rows for x in updates])
         if all(x.weights is None for x in updates):
@@ -241,7 +241,7 @@ def _effect(changes: list[Change], bits: int | None) -> tuple[Affine, list[Scale
     return (gamma, rest), added
 
 
-def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
+def _changed(sums: ExactSums, pending: PendingChanges, may_round: bool) -> ExactSums:
     """The sums with the changes made.
 
     The floor stands under a negative weight, because a window takes back only what it has added.
@@ -255,8 +255,8 @@ def _changed(sums: Sums, pending: Pending, may_round: bool) -> Sums:
         _, floor = after((ONE, floor), (gamma, rest), bits)
     G = reduce(Scaled.plus, added, G)
     if not (pending.has_discount and may_round):
-        return Sums(G, floor, is_rounded)
+        return ExactSums(G, floor, is_rounded)
     length = sum(x.times * x.length for x in changes if isinstance(x, Discount))
     is_rounded = is_rounded or length > BITS or any(isinstance(x, AgedRows) for x in changes)
     short = shortened(G)
-    return Sums(short, floor, is_rounded or short is not G)
+    return ExactSums(short, floor, is_rounded or short is not G)
