@@ -112,7 +112,7 @@ def test_literal_takes_every_hint_from_the_row_procedure(kind, monkeypatch):
     rounds_of(log)[9]["choice"] = 1 if "window" in kind.settings else ["c", "b"]
     rounds_of(log)[9]["reward"] = 1 if "window" in kind.settings else [1, 0]
     usual = audit(log, diagnose=False)
-    for name in ("hints._by_flint", "hints.Solver.in_floats"):
+    for name in ("hints._by_flint", "refining.in_floats"):
         monkeypatch.setattr(f"exact_linucb.auditing.{name}", None)
     literal = audit(log, diagnose=False, literal=True)
     assert (gist(literal), literal.basis, literal.verdict) == (gist(usual), "proved", "fail")

@@ -79,10 +79,8 @@ def against_numpy(name, workload, folder, target):
 
 
 def row(work, ours, theirs, ratio, target=""):
-    print(
-        f"| {work} | {ours} | {theirs} | {ratio:.{2 if ratio < 10 else 3}g} | {target} |",
-        flush=True,
-    )
+    digits = 2 if ratio < 10 else 3
+    print(f"| {work} | {ours} | {theirs} | {ratio:.{digits}g} | {target} |", flush=True)
 
 
 def audits(folder):

@@ -59,7 +59,7 @@ class Guesser:
             columns = [[int(i == j) for j in range(self.d)] for i in range(self.d)]
             exact = self.exactly(columns, literal=False)
             W = [Fraction(y.entries[i] * self.V.unit, y.unit) for i, y in enumerate(exact)]
-            return np.sqrt(np.array([to_float(x) for x in W]))
+            return np.asarray(np.sqrt([to_float(x) for x in W]))
         shifts, M = self.floats
         half = self.V.unit.bit_length() // 2
         return np.asarray(

@@ -18,7 +18,6 @@ from exact_linucb.events.times import Clock
 from exact_linucb.files import read_bytes
 from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.sources import is_path
-from exact_linucb.policies import snapshot
 from exact_linucb.policies.core import LinUCB
 from exact_linucb.policies.widths import admitted
 from exact_linucb.reals.arrays import Exact, exact_array, stacked
@@ -184,7 +183,7 @@ class State:
             raise error.at(source=self.name) from None
 
     def _resumed(self, group: _Group, settings: Settings, lowering: Lowering) -> Start:
-        policy, fresh = snapshot.decode(bytes(group.policy), False), settings.policy()
+        policy, fresh = LinUCB.from_json(bytes(group.policy)), settings.policy()
         stored, given = policy.variant, fresh.variant
         pairs: dict[str, tuple[object, object]] = {
             "algorithm": (stored.algorithm, given.algorithm),
@@ -283,7 +282,7 @@ class StateWriter:
             _Decision(x.id, x.time, x.reward_time, [_stored(y, places) for y in x.slate])
             for x in unlearned
         ]
-        text = snapshot.encode(policy)
+        text = policy.to_json()
         self._groups.append(_Group(name, msgspec.Raw(text.encode()), horizon, decisions))
 
     def encode(self, clock: Clock | None) -> bytes:
