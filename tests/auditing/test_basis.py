@@ -103,7 +103,7 @@ def test_a_proof_can_be_shared_among_processes(tmp_path):
     (path := tmp_path / "log.jsonl").write_text(json_lines(log))
     shared = json.loads(command("audit", path, "--proved", "--jobs", 2, "--json").stdout)
     assert (shared["basis"], [x["round"] for x in shared["findings"]]) == ("proved", [51])
-    assert shared["findings"] == audit(log, diagnose=False).as_json()["findings"]
+    assert shared["findings"] == audit(path, diagnose=False).as_json()["findings"]
 
 
 @pytest.mark.parametrize("kind", [BUSY, variant("self-normalized", window=3)], ids=str)

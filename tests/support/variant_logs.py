@@ -236,5 +236,7 @@ def by_filter(log, monkeypatch, **options):
 def gist(report):
     """All that must not depend on how a log was judged."""
     return {
-        name: x for name, x in report.as_json().items() if name not in ("basis", "source", "sha256")
+        name: x
+        for name, x in report.as_json().items()
+        if name not in ("basis", "source", "sources", "sha256")
     }
