@@ -145,8 +145,8 @@ def folder(tmp_path):
     (tmp_path / "log.jsonl").write_text(json_lines(LOG))
     np.savez(tmp_path / "state.npz", V=SAVED["V"], b=SAVED["b"])
     (tmp_path / "audit.toml").write_text(
-        'files = ["log.jsonl"]\nalgorithm = "disjoint"\nalpha = 0.5\nlambda = 1\narms = ["a", "b"]\n'
-        'state = "state.npz"\nsave-state = "next.json"\n'
+        'files = ["log.jsonl"]\nalgorithm = "disjoint"\nalpha = 0.5\nlambda = 1\n'
+        'arms = ["a", "b"]\nstate = "state.npz"\nsave-state = "next.json"\n'
     )
     return tmp_path
 

@@ -43,6 +43,7 @@ def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool
     # The tolerance is so wide beside the bonus that it would excuse a port that does not explore.
     error = report.large_error
     if error and not report.findings and settings.tolerance is None and not allow_large_errors:
+        origin = report.origins[error.round]
         raise InputError(
             f"no verdict: nothing is past the tolerance, but in round {error.round:,} the chosen"
             f" option's value is off by about {error.share:.2g} times its bonus (or the standard"
@@ -50,7 +51,7 @@ def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool
             f" {settings.arithmetic} cannot be told from a fault. Centre the rewards and features,"
             " or compute in more precision; or state the error that you accept with --tolerance",
             line=error.line,
-        )
+        ).at(source=origin.name, unit=origin.unit)
 
 
 def refuse_if_misread(report: Report, log: Log) -> None:

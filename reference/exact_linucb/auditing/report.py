@@ -16,7 +16,7 @@ from exact_linucb.auditing.segment import Segment
 from exact_linucb.auditing.tally import KINDS, Listed, Tally
 from exact_linucb.errors import counted
 from exact_linucb.events.block import Block
-from exact_linucb.events.kinds import Decisions
+from exact_linucb.events.kinds import Decisions, Origin
 from exact_linucb.events.rewards import Rewards
 from exact_linucb.logs.settings import Settings
 from exact_linucb.policies.selection import Selection, offer_of
@@ -83,6 +83,9 @@ class Report:
     impact: Impact = field(default_factory=Impact, compare=False)
     example: Decisions | None = field(default=None, compare=False)  # a pass's last judged round
     large_error: LargeError | None = None
+    origins: dict[int, Origin] = field(
+        default_factory=dict, compare=False
+    )  # of the two notes' rounds
     first_open: int | None = None  # of the rounds that no hint could settle
     last_judged: int = 0  # the round
     new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
@@ -130,6 +133,11 @@ class Report:
         self.closest_call = min(filter(None, [self.closest_call, tally.closest]), default=None)
         self.large_error = max(filter(None, [self.large_error, tally.large_error]), default=None)
         self.first_open = self.first_open or tally.first_open
+        for note in filter(None, [self.closest_call, self.large_error]):
+            if note in (tally.closest, tally.large_error):
+                self.origins[note.round] = decisions.places.origin(
+                    int((decisions.numbers == note.round).argmax())
+                )
         self.last_judged = int(decisions.numbers[tally.judged].max(initial=self.last_judged))
         times = decisions.places.times
         self.profile.add(decisions.numbers, tally.ratios, tally.losses.decisions, times)
@@ -169,6 +177,10 @@ class Report:
         flags, self._assumed = request.as_flags(), assumed
         names = ("wait", "retrain", "time_unit", "time_zone")
         self.timing = {name: str(flags[name]) for name in names if name in flags}
+
+    @property
+    def has_many_files(self) -> bool:
+        return sum(source.role == "log" for source in self.sources) > 1
 
     @property
     def sha256(self) -> str | None:

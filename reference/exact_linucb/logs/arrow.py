@@ -26,10 +26,15 @@ def _decoded(array: ArrowArray) -> ArrowArray:
     return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
 
 
+def _numpy(array: ArrowArray) -> Array:
+    """Numbers or flags with no null. pyarrow's `to_numpy` would stop to import pandas."""
+    return np.from_dlpack(array.cast("uint8") if array.type == "bool" else array)
+
+
 def _present(array: ArrowArray) -> Mask:
     if not array.null_count:
         return np.ones(len(array), bool)
-    return np.asarray(array.is_valid().to_numpy(zero_copy_only=False))
+    return _numpy(array.is_valid()).astype(bool)
 
 
 def _is_number(kind: Any) -> bool:
@@ -43,7 +48,7 @@ def floats(array: ArrowArray) -> tuple[Floats, Mask] | None:
     array = _decoded(array)
     if not _is_number(array.type):
         return None
-    given = (array.drop_null() if array.null_count else array).to_numpy(zero_copy_only=False)
+    given = _numpy(array.drop_null() if array.null_count else array)
     values = given.astype(float)
     if given.dtype.kind != "f" and not (abs(values) < 2.0**53).all():
         return None
@@ -53,7 +58,7 @@ def floats(array: ArrowArray) -> tuple[Floats, Mask] | None:
 def numbers(array: ArrowArray) -> Array | None:
     """A column of numbers with no null, in its own type. None for any other."""
     is_full = _is_number(array.type) and not array.null_count
-    return np.asarray(array.to_numpy(zero_copy_only=False)) if is_full else None
+    return _numpy(array) if is_full else None
 
 
 def timestamps(array: ArrowArray) -> tuple[Array, bool] | None:
@@ -63,19 +68,18 @@ def timestamps(array: ArrowArray) -> tuple[Array, bool] | None:
     array = _decoded(array)
     if not (types.is_timestamp(array.type) or types.is_date(array.type)):
         return None
-    return array.to_numpy(zero_copy_only=False), getattr(array.type, "tz", None) is not None
+    array = array.cast("timestamp[ms]") if types.is_date(array.type) else array
+    stamps = np.full(len(array), "NaT", f"datetime64[{array.type.unit}]")
+    stamps[_present(array)] = _numpy(array.drop_null().cast("int64")).view(stamps.dtype)
+    return stamps, array.type.tz is not None
 
 
 def listed(array: ArrowArray) -> list[Any]:
     """Python's own values, with "" for null. A timestamp becomes ISO text."""
-    from pyarrow import types
-
     array = _decoded(array)
     cells: list[Any]
     if found := timestamps(array):
         cells = np.datetime_as_string(found[0], timezone="UTC" if found[1] else "naive").tolist()
-    elif types.is_string(array.type) or types.is_large_string(array.type):
-        cells = array.to_numpy(zero_copy_only=False).tolist()
     else:
         cells = array.to_pylist()
         if "binary" in str(array.type).partition("<")[0]:
@@ -109,13 +113,14 @@ def unnested(
     elif pa.types.is_nested(array.type) and hasattr(array, "value_lengths"):
         if is_map := pa.types.is_map(array.type):
             array = array.cast(pa.list_(pa.struct([array.type.key_field, array.type.item_field])))
-        lengths = np.nan_to_num(array.value_lengths().to_numpy(zero_copy_only=False)).astype(int)
+        lengths = np.zeros(len(array), np.intp)
+        lengths[_present(array)] = _numpy(array.value_lengths().drop_null())
         owners, items = np.arange(len(array)).repeat(lengths), array.flatten()
         places = np.arange(len(owners)) - (lengths.cumsum() - lengths).repeat(lengths)
         if is_map:
             keys, items = items.flatten()
             keys = keys.dictionary_encode()
-            names, places = list(map(str, listed(keys.dictionary))), keys.indices.to_numpy()
+            names, places = list(map(str, listed(keys.dictionary))), _numpy(keys.indices)
     else:
         return None
     if items.null_count:

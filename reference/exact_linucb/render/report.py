@@ -55,6 +55,14 @@ def _impact(report: Report) -> str:
     )
 
 
+def _closest_call(report: Report) -> str:
+    if (closest := report.closest_call) is None:
+        return "none: no round had two different scores"
+    origin = report.origins[closest.round]
+    file = f"{origin.name}, " if report.has_many_files else ""
+    return f"round {closest.round:,} ({file}{origin.unit} {closest.line:,}), by {closest.margin:g}"
+
+
 def place_of(finding: Finding, with_file: bool) -> str:
     """Where and when a finding's round was logged."""
     parts = [f"round {finding.round:,}", finding.source if with_file else None]
@@ -66,7 +74,7 @@ def place_of(finding: Finding, with_file: bool) -> str:
 
 def particulars(report: Report) -> list[tuple[str, str]]:
     """Everything but the verdict, the findings and the diagnosis, as labels and text."""
-    closest, (choices, values) = report.closest_call, report.checked.values()
+    choices, values = report.checked.values()
     counts = ", ".join(f"{kind} {count:,}" for kind, count in report.counts.items() if count)
     rows = [
         ("Impact", _impact(report)),
@@ -74,12 +82,7 @@ def particulars(report: Report) -> list[tuple[str, str]]:
         ("Coverage", _coverage(report.coverage)),
         ("Basis", _BASES[report.basis]),
         ("Rounds by kind", counts or "none with a finding"),
-        (
-            "Closest call",
-            f"round {closest.round:,} (line {closest.line:,}), by {closest.margin:g}"
-            if closest
-            else "none: no round had two different scores",
-        ),
+        ("Closest call", _closest_call(report)),
         ("Assumed", _pairs(report.assumed)),
         *(("Not checked", note) for note in report.unchecked),
         ("Ignored", _listed(report.ignored)),
@@ -124,7 +127,7 @@ def firsts(report: Report) -> list[Finding]:
 def report_lines(report: Report) -> Iterator[str]:
     yield report.headline
     for finding in firsts(report):
-        place = place_of(finding, sum(source.role == "log" for source in report.sources) > 1)
+        place = place_of(finding, report.has_many_files)
         yield from ("", safe(f"First {finding.kind}: {place}, {finding.subject}"))
         yield from (f"  {line}" for line in table(evidence(finding), "<<"))
     if report.diagnosis:
