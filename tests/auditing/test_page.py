@@ -13,6 +13,7 @@ import pytest
 from exact_linucb import audit, report_page
 from support.files import LOGS, command, json_lines
 from support.numpy_ports import random_log
+from support.service import Service
 
 HOSTILE = '</pre><script>document.title="ran"</script><img src=x>{{7*7}}&amp;'
 
@@ -41,7 +42,7 @@ def test_a_failing_page_has_all_that_an_auditor_hands_over(tmp_path):
         "2.6575818697107265",
         "score     = predicted + bonus ~ 0.664395",  # a quarter of what was logged
         hashlib.sha256(log.read_bytes()).hexdigest(),
-        "lambda 4",
+        "lambda4\n",
         "What it does not establish",
     ):
         assert part in page.text
@@ -88,3 +89,38 @@ def test_a_page_that_cannot_be_written_does_not_cost_the_verdict(tmp_path):
     done = command("audit", LOGS / "mabwiser-wine.jsonl", "--html", tmp_path / "no" / "page.html")
     assert (done.returncode, done.stdout[:4]) == (2, "PASS")
     assert "cannot write" in done.stderr
+
+
+def test_a_pass_has_a_worked_round_and_says_what_its_basis_is(monkeypatch):
+    # After (1, 2) pays 3: V = [[2, 2], [2, 5]], b = (3, 6) and theta = (1/2, 1).
+    log = [{"actions": [[1, 2], [0, 0]], "choice": 0, "reward": 3}] * 2
+    html = report_page(audit(log, algorithm="shared", alpha=1, title="<b>March</b>"))
+    rows = re.findall(r"<tr>((?:<td>[^<]*</td>){4})</tr>", html)
+    assert [re.findall(r"[\d.]+", row) for row in rows] == [
+        ["2", "2", "3", "0.5"],
+        ["2", "5", "6", "1"],
+    ]
+    assert "<h1>&lt;b&gt;March" in html
+    assert "The basis is proved" in Page(html).text
+    monkeypatch.setattr("exact_linucb.auditing.basis.MOST_WORK_BY_DEFAULT", -1)
+    assert (
+        "certified, not proved" in Page(report_page(audit(log, algorithm="shared", alpha=1))).text
+    )
+
+
+def test_impact_comes_first_and_a_finding_has_its_request():
+    run = Service(requests=60, wait=120, tenants=2, spoiled=(50,))
+    report = audit(run.decisions, rewards=run.clicks, diagnose=False, **run.flags)
+    text, row = " ".join(Page(report_page(report)).text.split()), run.decisions[49]
+    assert text.index("1 of 60 decisions differed") < text.index("Error against tolerance")
+    first, last = (f"{run.decisions[i]['ts']:%Y-%m-%dT%H:%M:%SZ}" for i in (0, -1))
+    cost = f"cost in score is {run.losses[50]:#.3g}"
+    for part in (row["request_id"], row["tenant"], cost, f"{first} to {last}", "--group tenant"):
+        assert part in text
+
+
+def test_every_one_of_80_arms_is_among_the_settings():
+    text = Page(
+        report_page(audit(random_log("disjoint", 5, options=80, arms=list(range(80)))))
+    ).text
+    assert ", ".join(map(str, range(80))) in text

@@ -10,6 +10,7 @@ from exact_linucb.auditing.findings import Finding
 from exact_linucb.auditing.profile import Profile
 from exact_linucb.auditing.report import Report
 from exact_linucb.errors import quoted
+from exact_linucb.kernel.ridge import initial
 from exact_linucb.logs.settings import number_json
 from exact_linucb.reals.text import to_digits
 from exact_linucb.render.report import evidence, particulars, place_of
@@ -116,7 +117,7 @@ def _to_the_second(time: str | None) -> str:
 
 
 class _Model(NamedTuple):
-    """Each row has a row of V, and then the entries of b and theta. It may be only a corner."""
+    """Each row has a row of V, and then the entries of b and theta. An untrained one has none."""
 
     name: str
     dimension: int
@@ -135,8 +136,10 @@ def _entry(x: Fraction) -> str:
     return f"{rounded.normalize():f}" if x == rounded and 1e-4 < abs(x) < 1e6 else f"{rounded:g}"
 
 
-def _model(name: str, ridge: Ridge) -> _Model:
+def _model(name: str, ridge: Ridge, lam: Fraction) -> _Model:
     V, b = ridge.V, ridge.b
+    if not any(b) and initial(len(b), lam)[0] == V:
+        return _Model(name, len(b), [])
     shown = min(len(b), _MOST_ROWS)
     theta = list(map(_entry, ridge.theta[:shown])) if len(b) <= CHEAP_DIMENSION else [""] * shown
     rows = [[*map(_entry, V[i][:_MOST_COLUMNS_OF_V]), _entry(b[i]), theta[i]] for i in range(shown)]
@@ -150,11 +153,11 @@ def _worked(report: Report, round: int) -> _Worked:
     named = {name for pair in pairs for name in pair}
     show = [option for option in selection.options if selection.name(option) in named]
     steps = scoring(selection, report.settings, show, most=2)
-    models = (
-        [_model("The model", selection.ridges[0])]
-        if report.settings.algorithm != "disjoint"
-        else [_model(f"Arm {quoted(x.name)}", selection.ridge(x.position)) for x in steps.options]
-    )
+    ridges = {"The model": selection.ridges[0]}
+    if report.settings.algorithm == "disjoint":
+        ridges = {f"Arm {x.name!r}": selection.ridge(x.position) for x in steps.options}
+    lam = report.settings.parameters()["lam"]
+    models = [_model(name, ridge, lam) for name, ridge in ridges.items()]
     return _Worked(round, findings, models, scoring_text(steps))
 
 
@@ -184,7 +187,7 @@ def _settings(report: Report) -> list[tuple[str, str]]:
     def text(value: object) -> str:
         return ", ".join(map(repr, value)) if isinstance(value, list) else str(value)
 
-    given = report.assumed | report.settings.as_json() | report.timing
+    given = report.settings.as_json() | report.timing | report.assumed
     rows = [
         (name, text(x) + (" (assumed)" if name in report.assumed else ""))
         for name, x in given.items()
