@@ -328,3 +328,14 @@ def test_the_command_that_is_offered_works(name, tmp_path):
     assert "'features', 'action', 'clicked', 'ucb'" in refusal.stderr
     words = shlex.split(refusal.stderr.splitlines()[-1].replace("ALPHA", "0.5"))
     assert "6 reported values" in command(*words[1:], check=True).stdout
+
+
+def test_a_first_line_with_no_setting_is_still_no_round():
+    lines = [{"experiment": "x"}, *table().to_pylist()]
+    assert values_passed(lines) == values_passed(io.BytesIO(json_lines(lines).encode())) == 6
+
+
+def test_a_reward_before_any_decision_is_skipped():
+    lines = [{"id": "yesterday", "reward": 1}, {"id": "r1", "context": [1, 0], "choice": "a"}]
+    report = audit(lines, **SETTINGS)
+    assert (report.coverage["skipped_rewards"], report.settings.dimension) == (1, 2)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from exact_linucb import InputError, audit
+from support.files import command
 from support.service import Service, moment, shuffled
 
 SERVICES = {
@@ -226,3 +228,27 @@ def test_exact_arithmetic_goes_through_the_join():
     report = audited(service("weighted slates"), arithmetic="exact", decimals=9, alpha="0.4")
     assert report.checked["values"] == 450
     assert report
+
+
+def test_ids_that_never_match_are_no_fault_of_the_services():
+    run = service("hourly")
+    with pytest.raises(InputError, match="none has the id of a decision"):
+        audited(run, clicks=[row | {"request_id": row["request_id"][2:]} for row in run.clicks])
+
+
+def test_a_table_that_went_through_a_spreadsheet():
+    run = service("tenants")
+    rows = [row | {"ts": f"{row['ts']:%Y/%m/%d %H:%M:%S}"} for row in run.decisions]
+    rows[::2] = [row | {"tenant": row["tenant"].replace(" ", "\xa0")} for row in rows[::2]]
+    table = pa.Table.from_pylist(rows).flatten()
+    names = [name.replace("_", " ").replace(".", " ").title() for name in table.column_names]
+    assert audit(table.rename_columns(names), rewards=run.clicks, time_zone="UTC", **run.flags)
+
+
+def test_jobs_give_the_same_report_over_groups(tmp_path):
+    run = service("tenants", SPOILED)
+    WRITERS["a.parquet"](tmp_path / "decisions", shuffled(run.decisions))
+    WRITERS["a.csv"](tmp_path / "clicks", run.clicks)
+    report = audit(tmp_path / "decisions", rewards=tmp_path / "clicks", diagnose=False, **run.flags)
+    done = command(*shlex.split(report.command)[1:], "--jobs", 2, "--json")
+    assert json.loads(done.stdout)["findings"] == [x.as_json() for x in report.findings] != []

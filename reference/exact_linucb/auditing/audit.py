@@ -111,7 +111,7 @@ def audit(
         report.add_example()
         report.add_reading(request, course.assumed)
         refuse_if_unclear(report, timeline.lowering.rewards, allow_large_errors)
-        refuse_if_misread(report, source)
+        refuse_if_misread(report, source, course.late_rewards)
         report.basis = basis.of_verdict(report.findings)
         report.sources = sources_of(source, course.reward_tables, state)
         report.command = command_of(log, request, proved, allow_large_errors)

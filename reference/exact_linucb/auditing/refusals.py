@@ -5,11 +5,13 @@ import shlex
 from exact_linucb.auditing.notes import MOST_ERROR
 from exact_linucb.auditing.refining import still_open
 from exact_linucb.auditing.report import Report
-from exact_linucb.errors import InputError, quoted
+from exact_linucb.errors import InputError, counted, quoted
 from exact_linucb.events.rewards import Rewards
+from exact_linucb.logs.columns import folded
 from exact_linucb.logs.log import Log
 from exact_linucb.logs.names import perhaps_reward
 
+_FEW_REWARDS = 9  # so many may all be for the decisions of an earlier log
 _MOST_BACKWARDS = 0.25  # of a column's steps; below this, several servers' clocks may explain it
 
 
@@ -54,8 +56,8 @@ def refuse_if_unclear(report: Report, rewards: Rewards, allow_large_errors: bool
         ).at(source=origin.name, unit=origin.unit)
 
 
-def refuse_if_misread(report: Report, log: Log) -> None:
-    """A failure is no verdict if it may be due to the order of the rows or of the columns."""
+def refuse_if_misread(report: Report, log: Log, late_rewards: int) -> None:
+    """A failure is no verdict if it may well be due to how the tables were read."""
     if not report.findings:
         return
 
@@ -68,6 +70,18 @@ def refuse_if_misread(report: Report, log: Log) -> None:
             problem += f", or --ignore {shlex.quote(name)} if they were played as they stand"
             raise InputError(problem, quoted(name))
         report.notes.append(f"in {quoted(name)}, {problem}")
+
+    # The two tables may write their ids in different ways.
+    if log.names.rewards_are_apart and report.skipped.get("no decision", 0) == late_rewards:
+        problem = f"of {counted(late_rewards, 'reward')}, none has the id of a decision"
+        if late_rewards > _FEW_REWARDS:
+            raise InputError(f"{problem}: are these the right files and columns?", "--rewards")
+        report.notes.append(problem)
+
+    groups = {folded(share.name): share.name for share in report.impact.by_group}
+    if alike := [x.name for x in report.impact.by_group if groups[folded(x.name)] != x.name]:
+        pair = f"{quoted(alike[0])} and {quoted(groups[folded(alike[0])])}"
+        report.notes.append(f"{pair} were taken for two groups")
 
     # The order of the arms was taken from the scores, and only ties depend on it.
     is_assumed = {"arms", "ties"} <= {*report.settings.assumed}

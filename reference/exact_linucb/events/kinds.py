@@ -205,10 +205,10 @@ class Places:
 
     def error(self, problem: str, field: str | None, i: int) -> InputError:
         """An error in round i, with its file and its line or row."""
-        origin = self.origin(i)
-        return InputError(problem, field, self.lines.item(i)).at(
-            source=origin.name, unit=origin.unit
-        )
+        error = InputError(problem, field, self.lines.item(i))
+        if self.origins is None:
+            return error
+        return error.at(source=self.origins[i].name, unit=self.origins[i].unit)
 
 
 @dataclass

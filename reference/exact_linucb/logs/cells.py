@@ -5,6 +5,7 @@ A column is a list of cells, in which "" is a blank, or an array of NumPy's floa
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -79,6 +80,8 @@ def is_blank(cell: object) -> bool:
 def name_of(cell: object) -> str:
     """An id or an arm as text. Spreadsheets, pandas and NumPy write 7 as 7.0 or 7.0e+00."""
     text = str(cell).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     if _WHOLE.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
         return str(int(number))
     return text
@@ -98,7 +101,12 @@ def names_of(cells: Sequence[Any]) -> Array:
 
 def _are_plain(text: str) -> bool:
     has_mark = "." in text or "," in text
-    return " " not in text and not (has_mark and _PERHAPS_WHOLE.search(text))
+    return (
+        text.isascii()
+        and text.isprintable()
+        and " " not in text
+        and not (has_mark and _PERHAPS_WHOLE.search(text))
+    )
 
 
 def contents(cell: Any, keep_text: bool = True) -> list[Any] | dict[Any, Any] | None:

@@ -98,9 +98,9 @@ def plain_name(name: str) -> str:
 
 
 def matching(header: Sequence[str], name: str) -> list[int]:
-    """The columns of this name, or else of this name in another case."""
+    """The columns of this name, or else of this name spelt in another way."""
     found = [j for j, column in enumerate(header) if column.strip() == name.strip()]
-    return found or [j for j, column in enumerate(header) if folded(column) == folded(name)]
+    return found or [j for j, column in enumerate(header) if plain_name(column) == plain_name(name)]
 
 
 def listing(header: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from exact_linucb import limits
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.logs.cells import Cells
-from exact_linucb.logs.columns import Names, folded
+from exact_linucb.logs.columns import Names, plain_name
 from exact_linucb.logs.layout import Layout
 from exact_linucb.logs.plaincsv import split_plain
 from exact_linucb.logs.stream import Lines, regrouped
@@ -42,7 +42,7 @@ def find_header(run: Lines, names: Names) -> tuple[int, list[str], str, Lines]:
 
     It is the first line with two names that are known, or else the widest with one, or with none.
     """
-    wanted = {*map(folded, names.columns), "choice", "chosen", "reward", "round"}
+    wanted = {*map(plain_name, names.columns), "choice", "chosen", "reward", "round"}
     texts = run.text.split("\n", _MOST_TITLE_LINES)
     best: tuple[tuple[int, int], int, list[str], str] = ((0, 1), 0, [], "")
     for separators in (_SEPARATORS, " "):
@@ -52,7 +52,7 @@ def find_header(run: Lines, names: Names) -> tuple[int, list[str], str, Lines]:
                 # NumPy's savetxt writes the header as a comment.
                 for _, row in _rows(Lines(run.first + i, text.removeprefix("# ")), separator):
                     found = sum(
-                        key in wanted or key.startswith("reward_") for key in map(folded, row)
+                        key in wanted or key.startswith("reward_") for key in map(plain_name, row)
                     )
                     is_eligible = found >= 2 or separator != " "
                     if is_eligible and (min(found, 2), len(row)) > best[0]:

@@ -122,9 +122,10 @@ class Fields:
         values, present = self.numbers(numbers.inputs, nested.items, j, rows[nested.owners])
         at, is_filled = nested.owners * size + places, np.zeros(len(rows) * size, bool)
         is_filled[at] = present
-        if not is_filled.all() or len(at) > len(is_filled):
-            row = rows[is_filled.argmin() // size]
-            raise self.error("a feature is blank, or is given twice", j, row)
+        if not is_filled.all():
+            raise self.error("a feature is blank", j, rows[is_filled.argmin() // size])
+        if len(at) > len(is_filled):
+            raise self.error("a feature is given twice", j, rows[np.bincount(at).argmax() // size])
         matrix = zeros((len(at),), values)
         matrix[at] = values
         return matrix.reshape(-1, size)

@@ -146,8 +146,11 @@ def _take_named_columns(layout: Layout, known: dict[str, str]) -> dict[str, str]
         if matching(header, name) or not names.may_lack(role):
             layout.single[fields.get(role, role)] = find(header, name, role)
     if names.scores is not None:
-        prefix = folded(names.scores) + "_"
-        by_arm = {x[len(prefix) :]: j for j, x in enumerate(header) if folded(x).startswith(prefix)}
+        size, prefix = len(names.scores) + 1, plain_name(names.scores + "_")
+        prefixed = {j: x for j, x in enumerate(header) if plain_name(x).startswith(prefix)}
+        by_arm = {x[size:]: j for j, x in prefixed.items()}
+        if len(by_arm) < len(prefixed):
+            raise InputError("two columns have the scores of one arm", "scores")
         if by_arm and not matching(header, names.scores) and not layout.row_is_action:
             layout.by_arm["scores"] = by_arm
         else:

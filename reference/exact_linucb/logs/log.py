@@ -308,7 +308,8 @@ def _without_settings(
     if head is None:
         return {}, None, contents
     if isinstance(head, Items):
-        if not _is_settings_line(first := head.mappings[0], names):
+        is_log = any(isinstance(x, Mapping) and VECTOR_FIELDS & {*x} for x in head.mappings[1:])
+        if not _is_settings_line(first := head.mappings[0], names, is_log):
             return {}, None, chain([head], contents)
         rest = [Items(head.first + 1, head.mappings[1:])] if head.mappings[1:] else []
         return {str(key): x for key, x in first.items()}, head.first, chain(rest, contents)
@@ -318,7 +319,8 @@ def _without_settings(
     with _at(line):
         check_size(text.encode())
         first = parse_object(text)
-    if not _is_settings_line(first, names):
+    is_log = any(f'"{name}"' in others[:_SAMPLE_CHARACTERS] for name in VECTOR_FIELDS)
+    if not _is_settings_line(first, names, is_log):
         return {}, None, chain([head], contents)
     runs: Any = chain([Lines(line + 1, others)], contents)
     return first, line, (_without_repeats(run, text) for run in runs)
@@ -332,14 +334,18 @@ def _without_repeats(run: Lines, settings_line: str) -> Lines:
     return Lines(run.first, "\n".join(lines))
 
 
-def _is_settings_line(line: Any, names: Names) -> bool:
-    """A round may have an `alpha` too, and the settings may have any of the new names."""
+def _is_settings_line(line: Any, names: Names, is_log: bool) -> bool:
+    """A round may have an `alpha` too, and the settings may have any of the new names.
+
+    Unless the next lines are those of a log, one with no setting is a round with names of its own.
+    """
     if not isinstance(line, Mapping) or is_event(line) or "contexts" in line:
         return False
     own = {name.partition(".")[0] for name in names.columns} | {*names.columns}
     if "algorithm" in line:
         own = {*(names.features or ())}
-    return bool({*line} & {*SETTINGS}) and not {*line} & (own | {*NAMES} - {"id", *NEW_FIELDS})
+    may_be = is_log or bool({*line} & {*SETTINGS})
+    return may_be and not {*line} & (own | {*NAMES} - {"id", *NEW_FIELDS})
 
 
 def _perhaps_round(record: Mapping[str, Any], names: Names) -> bool:

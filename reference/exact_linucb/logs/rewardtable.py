@@ -61,7 +61,10 @@ class RewardTables:
         return layout
 
     def _rows(self, table: Table) -> Iterator[Fields]:
-        layout = self._layout(table.header, sample_of(table))
+        try:
+            layout = self._layout(table.header, sample_of(table))
+        except InputError as error:
+            raise error.at(line=table.line) from None
         chunks, cells_of = table.chunks(layout, self._arithmetic)
         return (Fields(layout, cells_of(chunk), self._arithmetic) for chunk in chunks)
 

@@ -58,7 +58,7 @@ def read_times(column: CellColumn, unit: Clock | None = None, zone: str | None =
 def _of_dates(cells: Sequence[Any], zone: str | None) -> Times:
     ticks, has_zone, epochs = [], [], (_EPOCH, _EPOCH.replace(tzinfo=UTC))
     for i, cell in enumerate(cells):
-        text = str(cell).strip().upper().replace(" UTC", "Z")
+        text = str(cell).strip().upper().replace(" UTC", "Z").replace("/", "-")
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:

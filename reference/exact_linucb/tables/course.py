@@ -55,6 +55,7 @@ class Course:
         self.reward_tables = RewardTables(request.names, log.settings.arithmetic, request.encoding)
         self.assumed: dict[str, str] = {}
         self._clock: Clock | None = None
+        self.late_rewards = 0
         self._check()
         self._saved_log = self._saved_state = None
         if request.save_log is not None:
@@ -149,6 +150,7 @@ class Course:
         ordering.add_rewards(self.reward_tables.read(request.rewards))
         if not ordering.rounds:
             return
+        self.late_rewards = ordering.late_rewards
         if ordering.late_rewards:
             self._need_wait()
         if request.names.weight and not (
