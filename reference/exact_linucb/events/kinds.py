@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -102,7 +103,8 @@ def by_model(models: Indices) -> Iterator[tuple[int, Indices]]:
     """Each model that is named, with the places that name it, in order."""
     order = np.argsort(models, kind="stable")
     distinct, starts = np.unique(models[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)
+    bounds = pairwise([*starts.tolist(), len(order)])
+    return zip(distinct.tolist(), (order[start:stop] for start, stop in bounds), strict=True)
 
 
 def spread(starts: Indices, counts: Indices) -> Indices:

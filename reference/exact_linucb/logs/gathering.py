@@ -39,6 +39,7 @@ class RecordFields:
         self.between: list[tuple[int, Payment | Notice]] = []
         self.cells: dict[str, list[Any]] = {}
         self.new_names: list[str] = []
+        self.last_names: tuple[list[Any], list[int | None]] = [], []  # and their positions
         if None in self.column("context" if arms else "actions"):
             self._set_other_lines_aside()
         actions = self.column("actions")
@@ -231,8 +232,13 @@ class RecordFields:
 
     def keys_of_names(self, rounds: Sequence[int], cells: Sequence[Any]) -> Indices | None:
         """The keys of the arms that each cell names, if each plainly names some, none twice."""
-        counts = list(map(len, cells))
-        positions = list(map(self.arms.positions.get, _flattened(cells))) if self.arms else [None]
+        counts, names = list(map(len, cells)), _flattened(cells)
+        if names != self.last_names[0]:  # the scores mostly name the eligible arms again
+            self.last_names = (
+                names,
+                list(map(self.arms.positions.get, names)) if self.arms else [None],
+            )
+        positions = self.last_names[1]
         if 0 in counts or None in positions:
             return None
         keys = (as_indices(rounds) * WIDTH).repeat(counts) + np.array(positions, dtype=np.intp)
