@@ -57,3 +57,9 @@ def test_the_coba_log_passes_with_a_note_on_the_ties_that_it_breaks_at_random():
 
 def test_a_float32_log_fails_when_read_as_float64():
     assert not audit(LOGS / "contextualbandits-wine-float32.jsonl", arithmetic="float64")
+
+
+def test_the_simulated_service_lost_the_update_that_it_was_made_to_lose():
+    flags = {"algorithm": "disjoint", "alpha": 0.4, "id": "request_id", "time": "time"}
+    (incident,) = audit(LOGS / "simulated-service.csv", **flags).diagnosis
+    assert (incident.kind, incident.name, incident.round) == ("incident", "lost-update", 137)
