@@ -1,6 +1,5 @@
 """The default exact state. It only notes its events, and does big-number work when asked."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -55,6 +54,7 @@ class PendingChanges(NamedTuple):
     earlier: "PendingChanges | None"
     room: int  # that the whole list takes, in floats
     has_discount: bool
+    made: list[ExactSums]  # the sums with the whole list, once a state has worked them out
 
 
 class ExactRidge:
@@ -95,7 +95,7 @@ class ExactRidge:
         has_discount = not isinstance(change, UpdateRows)
         if earlier is not None:
             room, has_discount = room + earlier.room, has_discount or earlier.has_discount
-        pending = PendingChanges(change, earlier, room, has_discount)
+        pending = PendingChanges(change, earlier, room, has_discount, [])
         return ExactRidge(sums, n, self.may_round, pending, solver)
 
     def updated(self, rows: Array, weights: Array | None = None) -> "ExactRidge":
@@ -123,6 +123,7 @@ class ExactRidge:
         sums, pending = self._state
         if pending is not None:
             sums = _changed(sums, pending, self.may_round)
+            pending.made[:] = [sums]
             self._state = (sums, None)
         return sums
 
@@ -190,12 +191,6 @@ class ExactRidge:
         return ExactRidge(ExactSums(wider, min(floor, lam), is_rounded), self.n, self.may_round)
 
 
-def _latest_first(pending: PendingChanges | None) -> Iterator[Change]:
-    while pending is not None:
-        yield pending.change
-        pending = pending.earlier
-
-
 def _aged_gram(updates: AgedRows) -> Scaled:
     table, denominator = powers(updates.gamma, 1 << int(updates.ages.max()).bit_length())
     weights = Scaled.of(updates.weights) if (updates.weights != 1).any() else None
@@ -246,8 +241,12 @@ def _changed(sums: ExactSums, pending: PendingChanges, may_round: bool) -> Exact
 
     The floor stands under a negative weight, because a window takes back only what it has added.
     """
-    G, floor, is_rounded = sums
-    changes, bits = list(_latest_first(pending)), BITS if may_round else None
+    changes, bits = list[Change](), BITS if may_round else None
+    link: PendingChanges | None = pending
+    while link is not None and (pending.has_discount or not link.made):
+        changes.append(link.change)
+        link = link.earlier
+    G, floor, is_rounded = sums if link is None else link.made[0]
     (gamma, rest), added = _effect(changes, bits)
     if pending.has_discount:
         prior = np.diag(np.array([1] * (len(G.integers) - 1) + [0], dtype=object))
