@@ -27,10 +27,15 @@ class Difference:
     flag: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
     fault: type[Port] | None = None
-    edit: Edit | None = None
+    edits: Sequence[Edit] = ()
     is_exact: bool = False
     is_fitted: bool = False
     note: str | None = None
+
+    @property
+    def is_reading(self) -> bool:
+        """Whether it only reads the log in another way, and leaves the port as it is."""
+        return self.is_exact and not self.is_fitted
 
     @staticmethod
     def of_fault(fault: type[Fault]) -> "Difference":
@@ -68,15 +73,20 @@ class Candidate(NamedTuple):
     def settings(self, declared: Settings) -> Settings:
         return replace(declared, **self.changes) if self.changes else declared  # type: ignore[arg-type]
 
+    def but(self, fault: type[Port] | None = None, **settings: object) -> "Candidate":
+        """With a difference that is only for a test, and needs no words."""
+        return self.plus([Difference("none", "", "", "", settings=settings, fault=fault)])
+
     def port(self) -> type[Port]:
         """The port that has all of its faults. The later of two wraps the earlier."""
         faults = [x.fault for x in reversed(self.differences) if x.fault]
         return type("Faults", tuple(faults), {}) if len(faults) > 1 else [*faults, Port][0]
 
-    def edited(self, log: Iterable[Events]) -> Iterable[Events]:
+    def edited(self, log: Iterable[Events], with_readings: bool = True) -> Iterable[Events]:
         for difference in self.differences:
-            if difference.edit:
-                log = difference.edit(log)
+            if with_readings or not difference.is_reading:
+                for edit in difference.edits:
+                    log = edit(log)
         return log
 
 

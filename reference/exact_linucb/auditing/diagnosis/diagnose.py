@@ -4,11 +4,11 @@
 step that has a fit ends the search:
 
 1. one fault, number or schedule, or a reading that the log's digits show;
-2. a reading that only the size of the errors speaks for;
+2. noise, or a reading that only the size of the errors speaks for;
 3. one difference that begins at the first failure;
 4. incidents;
 5. a second and a third difference, added to the candidates that got furthest;
-6. causes that cannot be replayed digit for digit: noise, a solver, unstable arithmetic.
+6. rounding that no replay has the digits of: a solver's, or unstable arithmetic.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -101,14 +101,20 @@ class _Diagnosis:
         if not search.count("wrong-value", "non-finite", "wrong-choice"):
             return self._named(self._tie_rules()) or self._none_fits()
 
-        fits = self._one_difference() or self._by_size() or self._from_the_first_failure()
+        fits = (
+            self._one_difference()
+            or self._noise()
+            or self._by_size()
+            or self._from_the_first_failure()
+        )
         if fits and not self._may_fit_by_chance():
             return self._named(fits)
         if entries := self._incidents():
             return entries
         if not self._may_fit_by_chance():
             return (
-                self._named(self._more_differences() or self._by_resemblance()) or self._none_fits()
+                self._named(self._more_differences() or self._solver() or self._unstable())
+                or self._none_fits()
             )
         if not fits:
             return self._none_fits()
@@ -180,8 +186,7 @@ class _Diagnosis:
         for trial in search.failing:
             largest = abs(logged_values([trial])).max(initial=0) or 1
             places = most - 1 - int(np.floor(np.log10(largest)))
-            rounded = Difference("setting", "", "", "", settings={"decimals": places})
-            if places >= 0 and trial.outcome(CORRECT.plus([rounded])).misfit is not None:
+            if places >= 0 and trial.outcome(CORRECT.but(decimals=places)).misfit is not None:
                 return None
             reach += len(trial.rounds) if places >= 0 else 0
         cause = f"The scores or other values are printed to {counted(most, 'significant digit')}."
@@ -223,13 +228,11 @@ class _Diagnosis:
         return self._simplest(self._fits(late, proposals(search, late)))
 
     def _incidents(self) -> list[Explanation]:
-        if not self._is_one_audit or not self._search.count("with values"):
+        if not self._is_one_audit:
             return []
         run, reading = self._trial.run, self._reading
         if reading.differences:
-            *_, evidence = run.audited(
-                reading.settings(run.settings), reading.edited(run.stretches)
-            )
+            *_, evidence = run.audited(reading)
             if not evidence.first_failure:
                 return []
             run = Run(evidence)
@@ -282,14 +285,16 @@ class _Diagnosis:
         fewer = (Candidate(parts[:i] + parts[i + 1 :]) for i in range(len(parts)))
         return not any(self._search.in_floats(x).fits for x in fewer)
 
-    def _by_resemblance(self) -> list[Result]:
-        if self._is_one_audit and self._search.count("wrong-value"):
-            trial, reading = self._trial, self._reading
-            if found := resemblance.unconverged_solver(
-                trial, reading
-            ) or resemblance.noise_on_scores(trial):
-                return [Result(reading.plus([found]), len(trial.rounds), fits=True)]
-        return self._unstable()
+    def _noise(self) -> list[Result]:
+        return self._resembled(resemblance.noise_on_scores(self._trial))
+
+    def _solver(self) -> list[Result]:
+        return self._resembled(resemblance.unconverged_solver(self._trial, self._reading))
+
+    def _resembled(self, cause: Difference | None) -> list[Result]:
+        if cause is None or not self._is_one_audit or not self._search.count("wrong-value"):
+            return []
+        return [Result(CORRECT.plus([cause]), len(self._trial.rounds), fits=True)]
 
     def _unstable(self) -> list[Result]:
         search, candidate = self._search, self._reading.plus([resemblance.UNSTABLE, ANY_TIES])
@@ -356,7 +361,7 @@ class _Diagnosis:
 
     def _none_fits(self) -> list[Explanation]:
         hints = [
-            *(incident_leads(self._story) if self._story else ()),
+            *(incident_leads(self._story, self._trial.run) if self._story else ()),
             *leads(self._search, self._readings),
         ]
         return self._none(

@@ -19,9 +19,9 @@ from exact_linucb.events.kinds import (
 )
 from exact_linucb.events.schedule import Schedule
 from exact_linucb.events.variant import Variant
-from exact_linucb.reals.arrays import Array, Column, Indices, Mask, is_finite, joined
+from exact_linucb.reals.arrays import Array, Column, Indices, Mask, is_finite, joined, stacked
 
-# It is given the stretches of a log in order, and gives one stretch for each.
+# From the stretches of a log, in order, to those of the changed log.
 Edit = Callable[[Iterable[Events]], Iterator[Events]]
 
 
@@ -71,27 +71,59 @@ def with_numbers(events: Events, convert: Callable[[Array], Array]) -> Events:
     )
 
 
-def with_update_changed(events: Events, j: int, update: Learn | None) -> Events:
-    """With update j replaced, or with no such update."""
-    learns, kinds = events.learns, events.kinds
-    if update is None:
-        kinds = np.delete(kinds, np.flatnonzero(kinds == LEARN)[j])
-    new = Learns.of([update] if update else [], events.dimension)
-    parts = learns.take(slice(j)), new, learns.take(slice(j + 1, None))
-    return replace(events, kinds=kinds, learns=all_updates(parts))
+def with_updates_replaced(
+    log: Iterable[Events], start: int, end: int, update: Learn | None
+) -> Iterator[Events]:
+    """Without the updates from `start` up to `end`, or with another in place of the one there."""
+    for events in log:
+        learns, kinds = events.learns, events.kinds
+        first, last = max(start, 0), min(end, len(learns.models))
+        if first < last:
+            if update is None:
+                kinds = np.delete(kinds, np.flatnonzero(kinds == LEARN)[first:last])
+            new = Learns.of([update] if update else [], events.dimension)
+            parts = learns.take(slice(first)), new, learns.take(slice(last, None))
+            yield replace(events, kinds=kinds, learns=all_updates(parts))
+        else:
+            yield events
+        start, end = start - len(learns.models), end - len(learns.models)
 
 
-def after_change(events: Events, change: Learn | Restore) -> Events:
-    """With one more event at the start."""
-    if isinstance(change, Restore):
-        return replace(events, restores=[*events.restores, change])
-    learns = all_updates([Learns.of([change], events.dimension), events.learns])
-    return replace(events, kinds=np.append(LEARN, events.kinds), learns=learns)
+def after_updates(events: Events, learns: Learns) -> Events:
+    """With some more updates at the start."""
+    kinds = np.append(np.full(len(learns.models), LEARN), events.kinds)
+    return replace(events, kinds=kinds, learns=all_updates([learns, events.learns]))
+
+
+def with_reset(log: Iterable[Events], number: int, model: int) -> Iterator[Events]:
+    """With a model, or every one, untrained again before a round. That begins a new stretch."""
+    is_done = False
+    for events in log:
+        found = np.flatnonzero(events.decisions.numbers == number)
+        if is_done or not len(found):
+            yield events
+            continue
+        is_done, first = True, found.item(0)
+        if first:
+            yield between(events, 0, first)
+        rest = between(events, first, len(events.decisions))
+        yield replace(rest, restores=[*rest.restores, Restore(model)])
+
+
+def with_first_forced(events: Events) -> Events:
+    forced = np.append(True, events.decisions.forced[1:])
+    return replace(events, decisions=replace(events.decisions, forced=forced))
 
 
 def all_updates(parts: Iterable[Learns]) -> Learns:
-    """Runs of updates, end to end."""
-    return Learns(*map(joined, zip(*parts, strict=True)))
+    """Runs of updates, end to end. A hybrid model's earlier vectors get zeros for its new arms."""
+    runs = list(parts)
+    d = max(x.vectors.shape[1] for x in runs)
+    wide = [
+        x if x.vectors.shape[1] == d else x._replace(vectors=stacked(list(x.vectors), d))
+        for x in runs
+    ]
+    return Learns(*map(joined, zip(*wide, strict=True)))
 
 
 def at_stretch(place: int, change: Callable[[Events], Events]) -> Edit:

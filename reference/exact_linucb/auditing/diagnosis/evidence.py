@@ -38,7 +38,8 @@ class Evidence:
         self.kept: deque[Kept] = deque()
         self.opening: Kept | None = None  # the first segment, once `kept` has moved on from it
         self.counts = Counter[str]()
-        self.first_failure = self.last_failure = 0  # rounds
+        self.first_failure = 0  # a round: the first in the order of the replay
+        self.failing_span = (0, 0)  # the lowest and the highest failing round
         self.judged_before = 0  # so many judged rounds came before those that are kept
         self.is_cut_off = False  # the log goes on after them
         self._size = 0
@@ -55,7 +56,8 @@ class Evidence:
         if failing.any():
             numbers = decisions.numbers[failing]
             self.first_failure = self.first_failure or numbers.item(0)
-            self.last_failure = numbers.item(-1)
+            ends = [*filter(None, self.failing_span), int(numbers.min()), int(numbers.max())]
+            self.failing_span = min(ends), max(ends)
 
         kept = Kept(segment, findings, judged, _size(segment))
         has_kept_failure = self.counts["failing"] > np.count_nonzero(failing)

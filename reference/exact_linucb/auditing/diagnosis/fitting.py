@@ -48,7 +48,7 @@ def fitted(
     search: Search, parent: Candidate, unknowns: Sequence[Unknown]
 ) -> Iterator[list[Difference]]:
     """The numbers that fit the first wrong values, to more and more digits."""
-    rounds = _rounds_to_fit(search)
+    rounds = _rounds_to_fit(search, parent)
     # A free number can be made to fit any one round.
     spare = sum(map(len, rounds.values())) - len(unknowns)
     if spare < 0 or (spare < 2 and len(unknowns) > 1):
@@ -88,12 +88,15 @@ def fitted(
         earlier = values
 
 
-def _rounds_to_fit(search: Search) -> dict[Trial, list[int]]:
-    """The first rounds with wrong values, from the largest logs, and a few later ones."""
+def _rounds_to_fit(search: Search, parent: Candidate) -> dict[Trial, list[int]]:
+    """The first rounds with wrong values that the parent leaves, and a few later ones."""
     rounds: dict[Trial, list[int]] = {}
     for trial in search.failing[::-1]:
         findings, positions = trial.run.findings, trial.sample.positions
         is_wrong = findings["wrong-value"][positions] & ~findings["non-finite"][positions]
+        misfit = search.in_floats(parent).misfit
+        if misfit and misfit[0] is trial:
+            is_wrong[: misfit[1]] = False
         wrong = np.flatnonzero(is_wrong).tolist()
         room = _ROUNDS - sum(map(len, rounds.values()))
         if wrong and room > 0:

@@ -6,8 +6,7 @@ import numpy as np
 
 from exact_linucb.auditing.diagnosis import digits
 from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference
-from exact_linucb.auditing.diagnosis.pattern import value_table
-from exact_linucb.auditing.diagnosis.readings import ANY_TIES, FLOAT32, Readings, logged_values
+from exact_linucb.auditing.diagnosis.readings import FLOAT32, Readings, logged_values
 from exact_linucb.auditing.diagnosis.search import Search
 from exact_linucb.auditing.diagnosis.wording import label
 from exact_linucb.auditing.faults.catalogue import faults_of
@@ -35,7 +34,7 @@ def leads(search: Search, readings: Readings) -> Iterator[str]:
 
 def warm_start(search: Search) -> Iterator[str]:
     """The only findings are choices, and they crowd into an opening stretch."""
-    last = search.failing[0].run.evidence.last_failure
+    last = search.failing[0].run.evidence.failing_span[1]
     if not search.is_one_log or search.count("wrong-value", "non-finite"):
         return
     if search.count("failing") > 1 and last <= min(
@@ -52,15 +51,13 @@ def _trained_at_first(search: Search) -> Iterator[str]:
     that the log does not hold goes on to spoil the later rounds.
     """
     trial = search.failing[0]
-    round = trial.rounds[0]
-    if not search.is_one_log or round.number > 1 or not round.reported or round.offsets is not None:
+    round, later = trial.rounds[0], trial.values.is_wrong[trial.values.updates > 0]
+    places, scores = round.scores
+    if not search.is_one_log or round.number > 1 or round.offsets is not None:
         return
-    table = value_table(trial)
-    later = table.is_wrong[table.updates > 0]
-    if round.reported[0].field != "scores" or not len(later) or later.mean() < 0.9:
+    if not len(places) or not len(later) or later.mean() < 0.9:
         return
-    places = round.reported[0].places
-    bonus, scores = trial.reference[0].values.bonus[places], round.logged[: len(places)]
+    bonus = trial.reference[0].values.bonus[places]
     in_order = scores[np.lexsort((-scores, bonus))]
     if (np.diff(in_order) < -abs(scores).max() / 100).any():
         yield (
@@ -71,8 +68,7 @@ def _trained_at_first(search: Search) -> Iterator[str]:
 
 def _tiny_errors(search: Search) -> Iterator[str]:
     for places in (11, 8):
-        rounded = Difference("setting", "", "", "", settings={"decimals": places})
-        if search.in_floats(CORRECT.plus([rounded, ANY_TIES])).fits:
+        if search.in_floats(CORRECT.but(decimals=places, ties="any")).fits:
             yield (
                 f"Lead: the errors are tiny, and --ties any --decimals {places} would allow them."
                 " Look for noise that is added to break ties, or a small constant that guards a"

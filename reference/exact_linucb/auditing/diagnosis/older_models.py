@@ -1,15 +1,16 @@
 """Whether a failing round has the values of an earlier state of the models."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from exact_linucb.auditing.diagnosis.candidate import CORRECT
-from exact_linucb.auditing.diagnosis.editing import all_updates
 from exact_linucb.auditing.diagnosis.learner import PortLearner
 from exact_linucb.auditing.diagnosis.run import Run
 from exact_linucb.auditing.diagnosis.sample import Sample
 from exact_linucb.auditing.diagnosis.trial import Trial
 from exact_linucb.auditing.faults.port import Port
-from exact_linucb.events.kinds import DECIDE, LEARN, Learns
+from exact_linucb.events.kinds import Learns
 from exact_linucb.reals.arrays import Indices
 
 _ROOM = 2**20  # numbers in the earlier states of one model
@@ -17,26 +18,32 @@ _MOST_STEPS = 256
 _FEW_ROUNDS, _MOST_ROUNDS = 4, 4096
 
 
-def older_model(run: Run) -> tuple[Indices, int] | None:
-    """The failing rounds, from the first on, that an older model served; and what the first lacked.
+class OlderModel(NamedTuple):
+    """It `served` these positions, and had so many of the run's `updates` at the first.
 
-    That model may stand still, or stay the same number of updates behind.
+    If it stood still, it lacked those up to `lacked_until` at the last.
     """
+
+    served: Indices
+    updates: int
+    lacked_until: int
+
+
+def older_model(run: Run) -> OlderModel | None:
+    """One that served the first failure. It may stand still, or stay equally far behind."""
     failing, found = np.flatnonzero(run.failing), None
     for count in (_FEW_ROUNDS, _MOST_ROUNDS):
         found = _served(Trial(Sample(run, failing[:count])))
-        if found is None or len(found[0]) < count:
+        if found is None or len(found.served) < count:
             break
     return found
 
 
-def _served(trial: Trial) -> tuple[Indices, int] | None:
+def _served(trial: Trial) -> OlderModel | None:
     stretches = trial.sample.stretches
     if len({x.dimension for x in stretches}) > 1 or any(x.scales for x in stretches):
         return None
-    learns = all_updates(x.learns for x in stretches)
-    kinds = np.concatenate([x.kinds for x in stretches])
-    learned = (kinds == LEARN).cumsum()[kinds == DECIDE].tolist()  # before each round
+    learns, learned = trial.sample.learns, trial.sample.learned.tolist()
     _, port, _ = next(trial.play(CORRECT))
     learner, at = PortLearner(port), learned[0]
 
@@ -63,16 +70,16 @@ def _served(trial: Trial) -> tuple[Indices, int] | None:
         if not (matches(served, at) or matches(served, level)):
             break
         served += 1
-    return trial.sample.positions[:served], learned[0] - first
+    return OlderModel(trial.sample.positions[:served], first, learned[served - 1])
 
 
 def _likely_counts(trial: Trial, port: Port, learns: Learns) -> list[int]:
     """After how many updates the first round's worst score was the logged one, the latest first."""
     round, correct = trial.rounds[0], trial.reference[0].values
-    if not round.reported or round.reported[0].field != "scores":
+    places, logged = round.scores
+    if not len(places):
         return list(range(len(learns.models)))[::-1]
-    places = round.reported[0].places
-    errors = round.logged[: len(places)] - correct.scores[places]
+    errors = logged - correct.scores[places]
     worst = abs(errors).argmax()
     place = places[worst]
     k, x = place % len(port.V), round.A[place % len(round.A)]

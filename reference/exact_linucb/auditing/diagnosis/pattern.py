@@ -1,76 +1,32 @@
 """When no cause is named: what the failures have in common. These are facts, not guesses."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.editing import all_updates
 from exact_linucb.auditing.diagnosis.search import Search
-from exact_linucb.auditing.diagnosis.trial import Trial, are_close
+from exact_linucb.auditing.diagnosis.trial import Trial, ValueTable
 from exact_linucb.errors import counted, quoted
-from exact_linucb.events.kinds import DECIDE, LEARN
-from exact_linucb.reals.arrays import Floats, Indices, Mask
+from exact_linucb.events.kinds import by_model
+from exact_linucb.reals.arrays import Floats, Indices
 
 _FEW = 3  # values; fewer show no pattern
+_MANY = 24
 _MOST_ARMS = 5
-
-
-class ValueTable(NamedTuple):
-    """A row for each logged value of a sample, with what a correct port has in its place."""
-
-    rounds: Indices
-    fields: np.typing.NDArray[np.str_]
-    models: Indices
-    updates: Floats
-    predicted: Floats
-    bonus: Floats
-    errors: Floats
-    allowed: Floats
-    is_wrong: Mask
-
-
-def value_table(trial: Trial) -> ValueTable:
-    """The sample must report some value."""
-    rows = []
-    for i, (round, reference) in enumerate(zip(trial.rounds, trial.reference, strict=True)):
-        if not round.reported:
-            continue
-        names = [("theta" if x.is_probe and x.field != "det" else x.field) for x in round.reported]
-        places = np.concatenate([x.places for x in round.reported])
-        allowed = trial.allowances()[i].values + trial.allowances()[i].printing
-        rows.append(
-            (
-                np.full(len(places), i),
-                np.repeat(names, [len(x.places) for x in round.reported]),
-                places % len(trial.sample.settings.arms or [0]),
-                reference.updates[places],
-                reference.values.predicted[places],
-                reference.values.bonus[places],
-                round.logged - reference.replayed,
-                allowed,
-                ~are_close(round.logged, reference.replayed, allowed) & trial.sample.failing[i],
-            )
-        )
-    return ValueTable(*map(np.concatenate, zip(*rows, strict=True)))
 
 
 def what_failures_share(search: Search) -> Iterator[str]:
     """Of the largest failing log."""
     trial = search.failing[-1]
-    counts, evidence = trial.counts, trial.run.evidence
-    where = f"from round {evidence.first_failure:,} to round {evidence.last_failure:,}"
-    if counts["failing"] == 1:
-        where = f"round {evidence.first_failure:,}"
+    counts, (first, last) = trial.counts, trial.run.evidence.failing_span
+    where = f"from round {first:,} to round {last:,}" if first < last else f"round {first:,}"
     whose = "" if search.is_one_log else " of the largest case that fails"
     judged = counted(counts["judged"], "judged round")
     yield f"Failing: {counts['failing']:,} of {judged}{whose}, {where}."
 
-    table = value_table(trial) if any(x.reported for x in trial.rounds) else None
-    if table is None or not table.is_wrong.any():
-        facts = list(_of_choices(trial, table is not None))
-    else:
-        facts = [*_of_models(trial, table), *_of_updates(trial, table), *_of_errors(table)]
+    facts = list(_of_choices(trial))
+    if trial.values.is_wrong.any():
+        facts = [*_of_models(trial), *_of_updates(trial), *_of_errors(trial)]
     if facts and len(trial.rounds) < counts["judged"]:
         yield f"What follows is from a sample of {len(trial.rounds):,} rounds."
     yield from facts
@@ -83,15 +39,15 @@ def _arms(trial: Trial, models: Indices) -> str:
     return f"arm{'s' if len(names) > 1 else ''} {', '.join(names)}"
 
 
-def _of_choices(trial: Trial, has_values: bool) -> Iterator[str]:
-    if not trial.counts["wrong-choice"] or trial.counts["wrong-value"]:
+def _of_choices(trial: Trial) -> Iterator[str]:
+    if trial.counts["wrong-value"] or trial.counts["non-finite"]:
         return
-    if has_values:
+    if trial.counts["with values"]:
         yield "Every logged value is right: only choices are wrong."
-    pairs = zip(trial.rounds, trial.reference, trial.sample.failing, strict=True)
-    wrong = [(x.choices[0], y.values) for x, y, fails in pairs if fails and x.choices[0] >= 0]
-    wrong = [(choice, values) for choice, values in wrong if choice != values.choice]
-    if len(wrong) < _FEW:
+    failing = np.flatnonzero(trial.sample.failing).tolist()
+    pairs = [(trial.rounds[i].choices[0], trial.reference[i].values) for i in failing]
+    wrong = [(choice, right) for choice, right in pairs if 0 <= choice < len(right.bonus)]
+    if len(wrong) < max(_FEW, len(pairs)):
         return
     if trial.sample.settings.arms and len({choice for choice, _ in wrong}) == 1:
         yield f"Every wrong choice is {_arms(trial, np.array([wrong[0][0]]))}."
@@ -101,15 +57,12 @@ def _of_choices(trial: Trial, has_values: bool) -> Iterator[str]:
         yield "Each wrong choice has a larger prediction than the right one: it explores less."
 
 
-def _of_models(trial: Trial, table: ValueTable) -> Iterator[str]:
-    wrong = table.is_wrong
-    if trial.sample.settings.arms:
-        has_right_arms = np.setdiff1d(table.models, table.models[wrong]).size > 0
-        if has_right_arms:
-            yield f"Only the values of {_arms(trial, table.models[wrong])} are wrong."
-        else:
-            yield "Every arm that has values has wrong ones."
-    is_trained = table.updates > 0
+def _of_models(trial: Trial) -> Iterator[str]:
+    models, wrong, is_trained = trial.values.models, trial.values.is_wrong, trial.values.updates > 0
+    if trial.sample.settings.arms and len(np.setdiff1d(models, models[wrong])):
+        yield f"Only the values of {_arms(trial, models[wrong])} are wrong."
+    elif trial.sample.settings.arms:
+        yield "Every arm that has values has wrong ones."
     if is_trained.all() or not is_trained.any():
         return
     if not wrong[is_trained].any():
@@ -120,73 +73,93 @@ def _of_models(trial: Trial, table: ValueTable) -> Iterator[str]:
         yield "Values are wrong both before and after a model's first update."
 
 
-def _of_updates(trial: Trial, table: ValueTable) -> Iterator[str]:
-    """What came directly before each model's first wrong value."""
-    stretches = trial.sample.stretches
-    if len({x.dimension for x in stretches}) > 1:
-        return
-    learns = all_updates(x.learns for x in stretches)
-    kinds = np.concatenate([x.kinds for x in stretches])
-    learned = (kinds == LEARN).cumsum()[kinds == DECIDE]
-    wrong = np.flatnonzero(table.is_wrong)
-    latest = []
-    for row in np.sort(wrong[np.unique(table.models[wrong], return_index=True)[1]]).tolist():
-        own = np.flatnonzero(learns.models[: learned[table.rounds[row]]] == table.models[row])
+def _of_updates(trial: Trial) -> Iterator[str]:
+    """The last update that each model had before its first wrong value."""
+    values, learns, learned = trial.values, trial.sample.learns, trial.sample.learned
+    wrong, latest, counts = np.flatnonzero(values.is_wrong), [], []
+    for row in np.sort(wrong[np.unique(values.models[wrong], return_index=True)[1]]).tolist():
+        before = learns.take(slice(learned[values.rounds[row]]))
+        own = np.flatnonzero((before.models == values.models[row]) & (before.weights >= 0))
         if not len(own):
             return
-        latest.append((own.item(-1), len(own)))
-    j, count = latest[0]
-    nth = f"update {count:,} of that model, " if trial.run.is_from_start else ""
+        latest.append(own.item(-1))
+        counts.append(int(values.updates[row]))
     yield (
-        f"The first wrong value comes after {nth}the update of round {learns.rounds[j]:,}, with the"
-        f" reward {learns.rewards[j]:.6g}."
+        f"The first model to go wrong has had {counted(counts[0], 'update')}. The last is that of"
+        f" round {learns.rounds[latest[0]]:,}, with the reward {learns.rewards[latest[0]]:.6g}."
     )
-    rewards = learns.rewards[[j for j, _ in latest]]
-    if len(latest) > 1 and len({count for _, count in latest}) == 1 and trial.run.is_from_start:
-        yield f"Each arm that goes wrong does so after its update {count:,}."
-    elif len(latest) > 1:
-        kinds_of_reward = {"of 0": rewards == 0, "below 0": rewards < 0, "above 1": rewards > 1}
-        for words, holds in (kinds_of_reward | {"other than 0": rewards != 0}).items():
-            if holds.all() and (words != "other than 0" or (learns.rewards == 0).mean() > 1 / 2):
-                yield f"Each arm that goes wrong does so after a reward {words}."
-                return
+    if len(latest) == 1:
+        return
+    rewards = learns.rewards[latest]
+    kinds = {"of 0": rewards == 0, "below 0": rewards < 0, "above 1": rewards > 1}
+    if len(set(counts)) == 1:
+        yield f"Each arm that goes wrong does so after {counted(counts[0], 'update')}."
+    elif kind := next((words for words, holds in kinds.items() if holds.all()), None):
+        yield f"Each arm that goes wrong does so after a reward {kind}."
 
 
-def _of_errors(table: ValueTable) -> Iterator[str]:
-    """Whether the error follows the prediction or the bonus."""
-    wrong_fields = set(table.fields[table.is_wrong].tolist())
-    if right_fields := set(table.fields.tolist()) - wrong_fields:
+def _of_errors(trial: Trial) -> Iterator[str]:
+    values = trial.values
+    wrong_fields = set(values.fields[values.is_wrong].tolist())
+    if right_fields := set(values.fields.tolist()) - wrong_fields:
         bad, good = (", ".join(sorted(fields)) for fields in (wrong_fields, right_fields))
         yield f"Wrong: {bad}. Always right: {good}."
-    scores = ValueTable(*(column[table.fields == "scores"] for column in table))
-    wrong = scores.is_wrong & np.isfinite(scores.errors)
-    if wrong.sum() < _FEW:
+    scores = values.take((values.fields == "scores") & np.isfinite(values.errors))
+    errors = scores.errors[scores.is_wrong]
+    if len(errors) < _FEW:
         return
-    errors, allowed = scores.errors[wrong], scores.allowed[wrong]
-    sides = (
-        "too high" if (errors > 0).all() else "too low" if (errors < 0).all() else "off both ways"
-    )
-    yield f"The wrong scores are {sides}, by {abs(errors).min():.2g} to {abs(errors).max():.2g}."
+    side = "too high" if errors.min() > 0 else "too low" if errors.max() < 0 else "off both ways"
+    yield f"The wrong scores are {side}, by {abs(errors).min():.2g} to {abs(errors).max():.2g}."
+    if (follows := next(_what_errors_follow(trial, scores), None)) is not None:
+        yield follows
 
-    predicted, bonus = scores.predicted[wrong], scores.bonus[wrong]
+
+def _what_errors_follow(trial: Trial, scores: ValueTable) -> Iterator[str]:
+    """The prediction or the bonus. The first of these that holds says the most."""
+    wrong = scores.take(scores.is_wrong)
+    if len(np.unique(wrong.bonus)) < _FEW:
+        return
     forms = {
-        "Each is off by the same amount, {:.6g}.": np.ones(len(errors)),
-        "The error follows the bonus: it is {:.6g} times that.": bonus,
-        "The error follows the prediction: it is {:.6g} times that.": predicted,
-        "The error is {:.6g} times the score.": predicted + bonus,
+        "Each is off by the same amount, {:.6g}.": np.ones(len(wrong.errors)),
+        "The error follows the bonus: it is {:.6g} times that.": wrong.bonus,
+        "The error follows the prediction: it is {:.6g} times that.": wrong.predicted,
+        "The error is {:.6g} times the score.": wrong.predicted + wrong.bonus,
     }
     for words, part in forms.items():
-        factor = (errors @ part) / (part @ part)
-        if len(np.unique(bonus)) >= _FEW and (abs(errors - factor * part) <= 2 * allowed).all():
-            yield words.format(factor)
-            return
-    # Where b is 0, so is the prediction, and the score is the bonus alone.
-    is_bare = (scores.predicted == 0) & (scores.bonus > 0)
-    if scores.is_wrong[is_bare].any():
-        yield "Scores are wrong even where the prediction is 0: the error is not in b alone."
-    elif (is_bare & (scores.updates > 0)).sum() >= _FEW:
-        yield "Scores are right while a trained model's b is 0: the error follows the prediction."
-    else:
-        for name, part in (("prediction", predicted), ("bonus", bonus)):
-            if len(errors) >= 8 * _FEW and abs(link := np.corrcoef(errors, part)[0, 1]) >= 0.7:
-                yield f"The error follows the {name}, with a correlation of {link:.2f}."
+        if _is_linear(wrong, part[:, None]):
+            yield words.format(wrong.errors @ part / (part @ part))
+    for name, part in (("bonus", scores.bonus), ("prediction", scores.predicted)):
+        order = np.argsort(part)
+        steps, room = np.diff(scores.errors[order]), 2 * scores.allowed.max()
+        if len(wrong.errors) >= _MANY and ((steps >= -room).all() or (steps <= room).all()):
+            yield f"The error follows the {name}: it rises or falls with that alone."
+
+    rounds = [scores.take(own) for _, own in by_model(scores.rounds)]
+    rounds = [x for x in rounds if x.is_wrong.any() and len(np.unique(x.bonus)) > 1]
+    if len(rounds) >= _FEW and all(_is_linear(x, x.bonus[:, None]) for x in rounds):
+        yield "The error follows the bonus, by a factor that changes from round to round."
+
+    # Between two updates of a model, an error in its theta is linear in the features.
+    states = np.unique(
+        np.column_stack([scores.models, scores.updates]), axis=0, return_inverse=True
+    )
+    groups = [scores.take(own) for _, own in by_model(states[1].ravel())]
+    verdicts = []
+    for group in (x for x in groups if x.is_wrong.any() and len(x.errors) >= _FEW):
+        places = zip(group.rounds.tolist(), group.places.tolist(), strict=True)
+        A = np.array([trial.rounds[i].A[place % len(trial.rounds[i].A)] for i, place in places])
+        if len(np.unique(A, axis=0)) >= np.linalg.matrix_rank(A) + 2:
+            verdicts.append(_is_linear(group, A))
+    if verdicts and all(verdicts):
+        yield "The error follows the prediction: between updates, it is linear in the features."
+    elif verdicts:
+        yield "Between updates the error is not linear in the features, as one in theta would be."
+
+
+def _is_linear(scores: ValueTable, columns: Floats) -> bool:
+    """Whether some combination of the columns gives every error."""
+    fitted = (
+        columns
+        @ np.linalg.lstsq(columns / scores.allowed[:, None], scores.errors / scores.allowed)[0]
+    )
+    return bool((abs(scores.errors - fitted) <= 2 * scores.allowed).all())

@@ -18,7 +18,6 @@ from exact_linucb.auditing.faults.fault import Fault
 from exact_linucb.auditing.faults.numbers import AddedIntercept, LastFeatureDropped, without_feature
 from exact_linucb.auditing.faults.regularizer import RandomFirstTheta
 from exact_linucb.auditing.faults.updating import NeverLearns
-from exact_linucb.events.kinds import DECIDE, LEARN
 from exact_linucb.events.variant import VARIANT_SETTINGS, Variant
 from exact_linucb.logs.settings import number_json, written
 from exact_linucb.policies.algorithms import PARAMETERS
@@ -120,21 +119,13 @@ def _first_thetas(search: Search, parent: Candidate) -> Forms:
     if not search.is_one_log or parent.is_late:
         return
     trial, equations = search.failing[0], dict[int, list[list[float]]]()
-    untrained = {
-        i for i, x in enumerate(trial.reference) if (x.updates[trial.rounds[i].places] == 0).any()
-    }
+    untrained = set(trial.values.rounds[trial.values.updates == 0].tolist())
     for i, port, values in trial.play(parent, untrained):
         round = trial.rounds[i]
-        errors = iter((round.logged - round.replayed(port, values)).tolist())
-        for reported in round.reported:
-            for place, error in zip(reported.places.tolist(), errors, strict=False):
-                k = place % len(port.V)
-                if (
-                    reported.field in ("scores", "predicted")
-                    and not reported.is_probe
-                    and not port.n[k]
-                ):
-                    equations.setdefault(k, []).append([*round.A[place % len(round.A)], error])
+        for place, logged in zip(*round.scores, strict=True):
+            if not port.n[k := int(place) % len(port.V)]:
+                error = logged - values.scores[place]
+                equations.setdefault(k, []).append([*round.A[place % len(round.A)], error])
     systems = {k: np.unique(rows, axis=0) for k, rows in equations.items()}
     if not all(np.isfinite(rows).all() for rows in systems.values()):
         return
@@ -178,11 +169,10 @@ def _schedules(search: Search, parent: Candidate) -> Iterator[Forms]:
 
 
 def _updates_before(trial: Trial, position: int) -> int:
-    stretches = trial.run.stretches[: trial.run.stretch_of(position) + 1]
-    kinds = np.concatenate([x.kinds for x in stretches])
-    learned = np.count_nonzero(kinds[: np.flatnonzero(kinds == DECIDE)[position]] == LEARN)
-    weights = np.concatenate([x.learns.weights for x in stretches])
-    return int(np.count_nonzero(weights[:learned] >= 0))
+    """A window's taking back of an update is not one more."""
+    sample = trial.sample
+    learned = sample.learned[np.searchsorted(sample.positions, position)]
+    return int(np.count_nonzero(sample.learns.weights[:learned] >= 0))
 
 
 def _counts_up_to(most: int) -> list[int]:
@@ -206,9 +196,7 @@ def _schedule(
 
     more = {setting: x for setting, x in more.items() if x != current(setting)}
     changes = {name: value, **more}
-    settings = parent.plus([Difference("setting", name, "", "", settings=changes)]).settings(
-        declared
-    )
+    settings = parent.but(None, **changes).settings(declared)
     given = {x: getattr(settings, x) for x in VARIANT_SETTINGS if getattr(settings, x) is not None}
     has_own_discount = (parent.settings(declared).discount or 1) != 1
     edit = rescheduled(replace(defaults, **given), has_own_discount)
@@ -231,5 +219,5 @@ def _schedule(
             flag += " --discount-lambda" if more["discount_lambda"] else " --no-discount-lambda"
     repair = "Learn as the settings declare."
     return Difference(
-        "setting", name, cause, repair, flag, changes, edit=edit, is_exact=True, is_fitted=True
+        "setting", name, cause, repair, flag, changes, edits=[edit], is_exact=True, is_fitted=True
     )

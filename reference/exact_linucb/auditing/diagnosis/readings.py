@@ -7,7 +7,7 @@ log, or one damaged value would be put down to it.
 import csv
 import io
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -24,7 +24,6 @@ from exact_linucb.auditing.faults.choosing import TiesLast, TiesRandom
 from exact_linucb.auditing.faults.fault import Fault
 from exact_linucb.auditing.faults.numbers import Float32, RoundedValues
 from exact_linucb.errors import counted, quoted
-from exact_linucb.events.kinds import REPORTED
 from exact_linucb.reals.arrays import Array, Floats, approximate
 
 Reading = list[Difference]
@@ -32,17 +31,10 @@ _MOST_INPUTS = 2**16
 _EARLY = 8  # rounds
 
 
-def logged_values(trials: Iterable[Trial], fields: Sequence[str] = REPORTED) -> Floats:
-    """The finite values that the samples report in these fields."""
-    columns = [
-        column.values[column.present]
-        for trial in trials
-        for events in trial.sample.stretches
-        for table in events.decisions.tables
-        for name, column in table.reported.items()
-        if name in fields
-    ]
-    values = np.concatenate([np.zeros(0), *columns])
+def logged_values(trials: Iterable[Trial], field: str | None = None) -> Floats:
+    """The finite values that the samples report, in one field or in all."""
+    columns = [x.values.logged[(x.values.fields == field) | (field is None)] for x in trials]
+    values = np.concatenate(columns)
     return np.asarray(values[np.isfinite(values)])
 
 
@@ -71,7 +63,7 @@ def _read_as(number_type: type[np.floating]) -> Edit:
 
 
 ANY_TIES = _declared(TiesRandom)
-FLOAT32 = replace(_declared(Float32), edit=_read_as(np.float32))
+FLOAT32 = replace(_declared(Float32), edits=[_read_as(np.float32)])
 FLOAT32_BY_SIZE = replace(
     FLOAT32,
     cause="The port computes in float32, or its inputs match the log's only as closely.",
@@ -86,14 +78,14 @@ FLOAT64 = replace(
         "arithmetic",
         "float64",
     ),
-    edit=_read_as(np.float64),
+    edits=[_read_as(np.float64)],
 )
 UNSCORED_ARMS = Difference(
     "setting",
     "unscored-arms",
     "Arms that have no score were not eligible, and the log does not say so.",
     "List the arms that could be chosen in each round under `eligible`.",
-    edit=lambda log: (with_options(events, scored_options(events)) for events in log),
+    edits=[lambda log: (with_options(events, scored_options(events)) for events in log)],
     is_exact=True,
 )
 
@@ -108,19 +100,9 @@ class Readings:
     @cached_property
     def _wrong_columns(self) -> list[Floats]:
         """The logged values of each field that has a wrong one."""
-        fields = set()
-        for trial in self._failing:
-            wrong = trial.run.findings["wrong-value"][trial.sample.positions]
-            for i in np.flatnonzero(wrong)[:_EARLY].tolist():
-                round = trial.rounds[i]
-                names = np.repeat(
-                    [x.field for x in round.reported], [len(x.places) for x in round.reported]
-                )
-                is_off = (
-                    abs(round.logged - trial.reference[i].replayed) > trial.allowances()[i].values
-                )
-                fields |= set(names[is_off] if is_off.any() else names)
-        return [logged_values(self._failing, [name]) for name in sorted(fields)]
+        tables = [trial.values for trial in self._failing]
+        fields = {name for x in tables for name in x.fields[x.is_wrong].tolist()}
+        return [logged_values(self._failing, name) for name in sorted(fields)]
 
     @cached_property
     def shows_float32(self) -> bool:

@@ -4,7 +4,6 @@ Their allowances are wide enough to hide a fault, so a pass under one is not eno
 disturbed in that way must move about as far as the log is off.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -18,7 +17,7 @@ from exact_linucb.auditing.faults.port import Port
 from exact_linucb.auditing.faults.scoring import NoisyScores
 from exact_linucb.auditing.faults.solving import TruncatedSolver
 from exact_linucb.auditing.tolerance import FORMATS
-from exact_linucb.reals.arrays import Array, Floats
+from exact_linucb.reals.arrays import Array
 
 _ROUNDS = 32  # the first that fail: later, a port's roundings have added up
 _LEEWAY = 32  # a factor
@@ -34,10 +33,6 @@ UNSTABLE = Difference(
     " inverse.",
     settings={"tolerance": Fraction(2**100)},  # which leaves only the bound on rounding error
 )
-
-
-def _with_fault(candidate: Candidate, fault: type[Port]) -> Candidate:
-    return candidate.plus([Difference("fault", "", "", "", fault=fault)])
 
 
 def _first_failures(trial: Trial) -> list[int]:
@@ -69,7 +64,7 @@ def is_like_rounded_inputs(
 
 def _is_like(trial: Trial, candidate: Candidate, disturbed: type[Port], leeway: float) -> bool:
     """Whether the log errs in both directions, by about as much as the disturbed port moves."""
-    rounds, moved = _first_failures(trial), _with_fault(candidate, disturbed)
+    rounds, moved = _first_failures(trial), candidate.but(disturbed)
     if not trial.counts["wrong-value"]:  # a wrong choice shows only a part of the error
         pairs = zip(trial.play(candidate, rounds), trial.play(moved, rounds), strict=True)
         leads, moves = np.transpose(
@@ -131,7 +126,7 @@ def unconverged_solver(trial: Trial, reading: Candidate) -> Difference | None:
     errors, allowed = trial.errors(reading, rounds), trial.allowed(reading, rounds)
     is_float32 = reading.settings(trial.settings).arithmetic == "float32"
     for form in TruncatedSolver.unconverged(np.float32 if is_float32 else np.float64):
-        moves = errors - trial.errors(_with_fault(reading, form), rounds)
+        moves = errors - trial.errors(reading.but(form), rounds)
         is_off, is_moved = abs(errors) > allowed, abs(moves) > allowed
         has_converged = abs(moves) < allowed / 1000
         if min(is_off.sum(), is_moved.sum(), has_converged.sum()) < ENOUGH:
@@ -148,36 +143,25 @@ def noise_on_scores(trial: Trial) -> Difference | None:
     """Noise shows where options that are alike in everything get unlike scores. It must also be
     all that is wrong: of one size throughout, and unrelated to the scores and to the last error.
     """
-    rows, unlike = [], 0
-    for round, reference in zip(trial.rounds, trial.reference, strict=True):
-        if not round.reported or round.reported[0].field != "scores":
-            return None
-        places, values = round.reported[0].places, reference.values
-        errors = (round.logged - reference.replayed)[: len(places)]
-        same = values.scores[places] == values.scores[places, None]
-        unlike += int(np.triu(same & (errors != errors[:, None])).sum())
-        rows.append(
-            np.column_stack([errors, values.predicted[places], values.bonus[places], places])
-        )
-    table = np.concatenate(rows)
-    errors = table[:, 0]
-    if unlike < 3 or len(errors) < 8 * ENOUGH or not np.isfinite(table).all():
+    scores = trial.values.take(trial.values.fields == "scores")
+    errors, sizes = scores.errors, abs(scores.predicted) + scores.bonus
+    if len(errors) < 8 * ENOUGH or not errors.std() <= sizes.mean() / 10:  # as a wrong state does
         return None
-    if errors.std() > abs(table[:, 1:3]).sum(1).mean() / 10:  # a wrong state errs as much
+    order = np.lexsort((scores.predicted, scores.bonus, scores.rounds))
+    keys = np.column_stack([scores.rounds, scores.bonus, scores.predicted])[order]
+    differences = np.diff(errors[order])[~np.diff(keys, axis=0).any(1)]
+    if len(differences) < 3 or np.median(abs(differences)) < errors.std() / 4:
         return None
     spreads = [part.std() for part in np.array_split(errors, 4)]
-    by_place = errors[np.argsort(table[:, 3], kind="stable")]
-    pairs: Sequence[tuple[Floats, Floats]] = [
-        (errors, table[:, 1]),
-        (errors, table[:, 2]),
+    by_place = errors[np.argsort(scores.places, kind="stable")]
+    pairs = [
+        (errors, scores.predicted),
+        (errors, scores.bonus),
+        (abs(errors), sizes),
         (by_place[1:], by_place[:-1]),
     ]
-    links = [np.nan_to_num(np.corrcoef(x, y)[0, 1]) for x, y in pairs]
-    is_steady = (
-        max(spreads) <= 1.75 * min(spreads)
-        and abs(errors - errors.mean()).max() <= 6 * errors.std()
-    )
-    if not is_steady or max(map(abs, links)) > 4 / np.sqrt(len(errors)):
+    link = max(abs(np.nan_to_num(np.corrcoef(x, y)[0, 1])) for x, y in pairs)
+    if max(spreads) > 1.75 * min(spreads) or link > 4 / np.sqrt(len(errors)):
         return None
     note = f"The errors have a mean of {errors.mean():.2g} and a spread of {errors.std():.2g}."
     return replace(Difference.of_fault(NoisyScores), note=note)

@@ -1,20 +1,21 @@
 """The kept part of a log as events that start from nothing, so that anything can replay it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.editing import between
+from exact_linucb.auditing.diagnosis.candidate import Candidate
+from exact_linucb.auditing.diagnosis.editing import all_updates, between
 from exact_linucb.auditing.diagnosis.evidence import Evidence, Kept, has_values
 from exact_linucb.auditing.history import History
 from exact_linucb.auditing.proving import MOST_WORK_BY_DEFAULT, work_of_judging
 from exact_linucb.auditing.segment import Timeline
 from exact_linucb.auditing.sorting import FAILING
 from exact_linucb.auditing.tally import Filters, Job, tally
-from exact_linucb.events.kinds import Events, Restore
-from exact_linucb.logs.settings import Settings
+from exact_linucb.events.kinds import Events, Learns, Restore
 from exact_linucb.reals.arrays import Indices, Mask
 
 
@@ -36,7 +37,7 @@ class Run:
         self.with_values: Mask = np.concatenate([has_values(x.segment) for x in kept])
         self.numbers: Indices = np.concatenate([x.segment.events.decisions.numbers for x in kept])
         self.first_failure = int(self.failing.argmax())
-        self.is_from_start = evidence.opening is None or evidence.opening is kept[0]
+        self.is_from_start = kept[0] is (evidence.opening or evidence.kept[0])
         self.is_short = sum(work_of_judging(x.segment) for x in kept) <= MOST_WORK_BY_DEFAULT
 
         cuts = [self.first_failure + x for x in (-1, 0, 16, 256)] if self.failing.any() else []
@@ -78,10 +79,36 @@ class Run:
         assert one.segment.past is not None
         return one.segment.past.take(one.segment.columns(first + decisions))
 
-    def audited(self, settings: Settings, log: Iterable[Events]) -> Iterator[Evidence]:
-        """The audit itself, of these edited stretches. It yields its evidence after each."""
+    @cached_property
+    def learns(self) -> Learns:
+        """Every update, as the log has it."""
+        return all_updates(events.learns for events in self.stretches)
+
+    def since(self, position: int) -> "Run":
+        """The run from one of its decisions on."""
+        if position <= 0:
+            return self
+        one, first = self._sources[stretch := self.stretch_of(position)]
+        first += position - self.starts[stretch]
+        segment, rest = one.segment, np.arange(first, len(one.judged))
+        ((_, models),) = segment.models_at([first])
+        events = between(segment.events, first, len(one.judged))
+        past = segment.past and segment.past.take(segment.columns(rest))
+        findings = {kind: rounds[first:] for kind, rounds in one.findings.items()}
+        shorter = Kept(
+            replace(segment, events=events, models=models, past=past),
+            findings,
+            one.judged[first:],
+            one.size,
+        )
+        later = [x is one for x in self._kept].index(True) + 1
+        return Run(self.evidence, [shorter, *self._kept[later:]])
+
+    def audited(self, candidate: Candidate) -> Iterator[Evidence]:
+        """The audit itself, under a candidate. It yields its evidence after each stretch."""
+        settings = candidate.settings(self.settings)
         timeline, filters, evidence = Timeline(settings), Filters(), Evidence(settings)
-        for events in log:
+        for events in candidate.edited(self.stretches):
             segment = timeline.add_history(timeline.segment_of(events), not self.is_short)
             evidence.add(segment, tally(Job(segment, by_judge=self.is_short), filters))
             yield evidence

@@ -1,14 +1,24 @@
 """The rounds of one log that a floating-point port is led through, laid out as a port sees them."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.editing import with_decisions, with_numbers
+from exact_linucb.auditing.diagnosis.editing import all_updates, with_decisions, with_numbers
 from exact_linucb.auditing.diagnosis.run import Run
 from exact_linucb.auditing.faults.port import Port, Values
-from exact_linucb.events.kinds import NO_CHOICE, NOT_OFFERED, PER_OPTION, Decisions, Events
+from exact_linucb.events.kinds import (
+    DECIDE,
+    LEARN,
+    NO_CHOICE,
+    NOT_OFFERED,
+    PER_OPTION,
+    Decisions,
+    Events,
+    Learns,
+)
 from exact_linucb.reals.arrays import Floats, Indices, Mask, approximate
 from exact_linucb.reals.reading import to_float
 
@@ -45,6 +55,13 @@ class Round(NamedTuple):
     is_forced: bool
     reported: list[Reported]
     logged: Floats
+
+    @property
+    def scores(self) -> tuple[Indices, Floats]:
+        """The places that have a logged score, and those scores. They are reported first."""
+        has_scores = bool(self.reported) and self.reported[0].field == "scores"
+        places = self.reported[0].places if has_scores else self.places[:0]
+        return places, self.logged[: len(places)]
 
     def replayed(self, port: Port, values: Values) -> Floats:
         """A port's own values, in the order of `logged`."""
@@ -90,6 +107,17 @@ class Sample:
         self.failing: Mask = run.failing[positions]
         skipped = np.flatnonzero(np.flatnonzero(run.judged)[: len(positions)] != positions)
         self.unbroken = skipped.item(0) if len(skipped) else len(positions)  # the first so many
+
+    @cached_property
+    def learns(self) -> Learns:
+        """The updates of all the stretches."""
+        return all_updates(events.learns for events in self.stretches)
+
+    @cached_property
+    def learned(self) -> Indices:
+        """By round: how many of those came before it."""
+        kinds = np.concatenate([events.kinds for events in self.stretches])
+        return np.asarray((kinds == LEARN).cumsum()[kinds == DECIDE])
 
     def _round(self, position: int, decisions: Decisions, i: int) -> Round:
         options, own = decisions.options, decisions.options.of_decision(i)

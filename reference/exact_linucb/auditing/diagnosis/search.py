@@ -34,6 +34,16 @@ def are_too_few(rounds: int, coarse: int) -> bool:
     return rounds - coarse < min(coarse, ENOUGH)
 
 
+def _passes_hurdle(candidate: Candidate, hurdle: tuple[Trial, int] | None) -> bool:
+    """Most candidates fail where their parent does, and that one round is quick to try."""
+    try:
+        return hurdle is None or hurdle[0].matches_round(candidate, hurdle[1])
+    except (ValueError, TypeError):
+        if sum(x.fault is not None for x in candidate.differences) > 1:
+            return False  # two faults whose steps do not go together, which no port has
+        raise
+
+
 class Search:
     """Unless it `is_audit`, the logs are a port's answers to inputs and settings that we chose."""
 
@@ -66,10 +76,10 @@ class Search:
             for form in forms:
                 if not self.can_go_on():
                     break
-                # Most candidates fail where their parent does, and that round is quick to try.
-                if hurdle and not hurdle[0].matches_round(parent.plus(form), hurdle[1]):
+                candidate = parent.plus(form)
+                if not _passes_hurdle(candidate, hurdle):
                     continue
-                tried.append(self.result(parent.plus(form)))
+                tried.append(self.result(candidate))
                 if tried[-1].fits:
                     break
             if tried:
@@ -123,10 +133,7 @@ class Search:
         """Run the audit itself again, on all that was kept of the failing logs."""
         reach = coarse = 0
         for trial in self.failing:
-            run = trial.run
-            for evidence in run.audited(
-                candidate.settings(run.settings), candidate.edited(run.stretches)
-            ):
+            for evidence in trial.run.audited(candidate):
                 if evidence.first_failure:
                     return Result(candidate, reach)
             reach += evidence.counts["judged"]

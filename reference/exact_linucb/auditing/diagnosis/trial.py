@@ -16,7 +16,7 @@ from exact_linucb.events.kinds import Events
 from exact_linucb.events.replay import replay, replay_all
 from exact_linucb.filter import loop
 from exact_linucb.logs.settings import Settings
-from exact_linucb.reals.arrays import Floats, Indices, Mask
+from exact_linucb.reals.arrays import Array, Floats, Indices, Mask
 from exact_linucb.reals.reading import to_float
 from exact_linucb.reals.text import half_unit
 
@@ -48,6 +48,25 @@ class Outcome(NamedTuple):
     misfit: int | None
 
 
+class ValueTable(NamedTuple):
+    """A row for each logged value of a sample, with what a correct port has in its place."""
+
+    rounds: Indices
+    fields: Array
+    places: Indices
+    models: Indices
+    updates: Floats
+    predicted: Floats
+    bonus: Floats
+    logged: Floats
+    errors: Floats
+    allowed: Floats
+    is_wrong: Mask
+
+    def take(self, rows: Indices | Mask) -> "ValueTable":
+        return ValueTable._make(column[rows] for column in self)
+
+
 class Trial:
     """One log. Every candidate is allowed what the audit allows a correct port, so that none can
     fit by widening its own tolerance. `work` counts the multiplications of all replays.
@@ -76,7 +95,7 @@ class Trial:
             last = min(last, self.sample.unbroken - 1)
         if last < min(only or [0]):
             return
-        for events in candidate.edited(stretches):
+        for events in candidate.edited(stretches, with_readings=False):
             stops = range(min(len(events.decisions), last + 1 - start))
             if only is not None and not port.stepwise:
                 stops = [i for i in stops if start + i in only]  # type: ignore[assignment]
@@ -92,7 +111,7 @@ class Trial:
                     return
                 if port.stepwise and not round.is_forced:
                     for place in round.choices:
-                        port.decided(place % len(port.V), A[place % len(A)])
+                        port.decided(place % len(port.V), port.features(A)[place % len(A)])
             start += len(events.decisions)
 
     @cached_property
@@ -113,6 +132,33 @@ class Trial:
             )
             for i, port, values in self.play(CORRECT)
         ]
+
+    @cached_property
+    def values(self) -> ValueTable:
+        rows, count = [], len(self.sample.settings.arms or [0])
+        for i, (round, correct) in enumerate(zip(self.rounds, self.reference, strict=True)):
+            names = [
+                "theta" if x.is_probe and x.field != "det" else x.field for x in round.reported
+            ]
+            places = np.concatenate([round.places[:0], *(x.places for x in round.reported)])
+            allowed = self.allowed(CORRECT, [i])
+            is_off = ~are_close(round.logged, correct.replayed, allowed)
+            rows.append(
+                ValueTable(
+                    np.full(len(places), i),
+                    np.array(names, str).repeat([len(x.places) for x in round.reported]),
+                    places,
+                    places % count,
+                    correct.updates[places],
+                    correct.values.predicted[places],
+                    correct.values.bonus[places],
+                    round.logged,
+                    round.logged - correct.replayed,
+                    allowed,
+                    is_off & self.sample.failing[i],
+                )
+            )
+        return ValueTable._make(map(np.concatenate, zip(*rows, strict=True)))
 
     def allowances(self, candidate: Candidate = CORRECT) -> list[Allowance]:
         """By round, under the candidate's reading. A replay in floats needs at least float64's."""

@@ -6,11 +6,13 @@ from fractions import Fraction
 
 from exact_linucb.auditing.diagnosis.candidate import Candidate, Difference
 from exact_linucb.auditing.diagnosis.explanation import Explanation
-from exact_linucb.auditing.diagnosis.incidents import MOST_INCIDENTS, Incident, Story
+from exact_linucb.auditing.diagnosis.incidents import MOST_INCIDENTS, Story
 from exact_linucb.auditing.diagnosis.proposals import as_text
 from exact_linucb.auditing.diagnosis.run import Run
-from exact_linucb.errors import counted, quoted
+from exact_linucb.errors import counted
 from exact_linucb.logs.settings import written
+
+_LASTING = 16  # rounds
 
 
 def _fix(parts: Sequence[Difference]) -> str:
@@ -23,7 +25,7 @@ def _fix(parts: Sequence[Difference]) -> str:
 
 def explanation_of(candidate: Candidate, since: int | None = None) -> Explanation:
     """The port's own differences come before the readings of its log."""
-    parts = sorted(candidate.differences, key=lambda x: x.is_exact and not x.is_fitted)
+    parts = sorted(candidate.differences, key=lambda x: x.is_reading)
     settings = {
         written(name): as_text(value) if isinstance(value, Fraction) else value
         for part in parts
@@ -32,7 +34,7 @@ def explanation_of(candidate: Candidate, since: int | None = None) -> Explanatio
     }
     cause = " ".join(x.cause for x in parts)
     if since:  # no flag holds for a part of a log
-        parts = [x if x.is_exact else replace(x, flag="") for x in parts]
+        parts = [x if x.is_reading else replace(x, flag="") for x in parts]
         cause += f" This begins at round {since:,}: look for a change to the port there."
     notes = [x.note for x in parts if x.note]
     if others := [x.name for x in parts[1:] if x.fault]:
@@ -48,13 +50,6 @@ def label(candidate: Candidate) -> str:
     entry = explanation_of(candidate)
     cause = entry.cause.rstrip(".")
     return f"{entry.name} ({cause})" if entry.needs_name else f'"{cause}"'
-
-
-def _cause(incident: Incident) -> str:
-    known = [f"id {quoted(incident.id)}"] if incident.id is not None else []
-    known += [f"at {incident.time}"] if incident.time is not None else []
-    where = f"{incident.round:,} ({', '.join(known)})" if known else f"{incident.round:,}"
-    return incident.difference.cause.format(where)
 
 
 def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explanation]:
@@ -76,7 +71,7 @@ def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explana
         Explanation(
             "incident",
             x.difference.name,
-            _cause(x),
+            x.difference.cause,
             x.difference.repair,
             shared.settings if shared else {},
             replayed=run.evidence.judged_before + replayed,
@@ -99,13 +94,19 @@ def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explana
     return entries
 
 
-def incident_leads(story: Story) -> Iterator[str]:
-    """Of incidents that leave findings."""
+def incident_leads(story: Story, run: Run) -> Iterator[str]:
+    """Of incidents that leave findings. One that holds for only a few rounds may be chance."""
     yield from _lagging_scores(story)
-    if story.incidents and not story.is_dense:
-        some = ", ".join(f"{x.difference.name} at round {x.round:,}" for x in story.incidents[:3])
+    names, left = {x.name for x in story.incidents}, story.rest.first_failure
+    if story.is_dense and len(names) == 1 and names != {"stale-model"}:
+        fix = story.incidents[0].difference.repair
+        yield f"Lead: {names.pop()} fits the first failures, too often for an accident. {fix}"
+    elif (
+        not story.is_dense
+        and left - run.evidence.first_failure >= _LASTING * len(story.incidents) > 0
+    ):
+        some = ", ".join(x.label for x in story.incidents[:3])
         more = f" and {len(story.incidents) - 3} more" if len(story.incidents) > 3 else ""
-        left = story.rest.first_failure
         yield f"Lead: {some}{more} would explain the failures before round {left:,}, but no more."
 
 
