@@ -6,6 +6,18 @@ from exact_linucb import audit
 from support.faulty_logs import SETTINGS
 
 
+def solved(V, c):
+    """By d steps of conjugate gradients."""
+    y, r, p = np.zeros_like(c), c, c
+    for _ in c:
+        if not r @ r:
+            break
+        step = r @ r / (p @ V @ p)
+        y, earlier, r = y + step * p, r, r - step * V @ p
+        p = r + r @ r / (earlier @ earlier) * p
+    return y
+
+
 class Plain:
     """`bugs` may change between rounds. `used` has the numbers that replace the declared ones."""
 
@@ -17,6 +29,7 @@ class Plain:
         start = 1 / lam if "1 / lambda" in bugs else lam
         self.V = [np.eye(self.d, dtype=self.real) * start for _ in range(count)]
         self.V = [self.V[0]] * count if "[V] * n" in bugs else self.V
+        self.updates = [0] * count
         self.b = [np.zeros(self.d, self.real) for _ in range(count)]
         self.W = [np.eye(self.d, dtype=self.real) / start for _ in range(count)]
         self.W = [V.copy() for V in self.V] if "W = V at first" in bugs else self.W
@@ -32,7 +45,8 @@ class Plain:
         ln = np.log10 if "log10" in bugs else np.log
         D0 = 1 if "no D0" in bugs else s["lambda"] ** self.d
         root = np.sqrt(2 * ln(1 / s["delta"]) + ln(np.linalg.det(self.V[0]) / D0))
-        beta = max(1, (np.sqrt(s["lambda"]) * s["m2"] + s["noise"] * root) ** 2)
+        m2 = np.linalg.norm(self.W[0] @ self.b[0]) if "estimate for m2" in bugs else s["m2"]
+        beta = max(1, (np.sqrt(s["lambda"]) * m2 + s["noise"] * root) ** 2)
         return self.real(beta if "beta as width" in bugs else np.sqrt(beta))
 
     def scores(self, rows):
@@ -41,6 +55,9 @@ class Plain:
             W = np.linalg.inv(V) if "[V] * n" in bugs else W
             for a in self.read(rows):
                 mean, variance = a @ W @ b, a @ W @ a
+                if "conjugate gradients" in bugs:
+                    mean, variance = a @ solved(V, b), a @ solved(V, a)
+                variance = max(variance, 0.07) if "floor" in bugs else variance
                 root = variance if "no root" in bugs else np.sqrt(variance)
                 root = np.cbrt(variance) if "cube root" in bugs else root
                 mean = np.tanh(mean) if "tanh" in bugs else mean
@@ -63,6 +80,11 @@ class Plain:
             self.W[k] = np.linalg.inv(self.V[k])
         self.V[k] += a @ a.T if "a @ a.T" in bugs else np.outer(a, a)
         self.b[k] += self.real(reward**2 if "reward squared" in bugs else reward) * a
+        if "0.003 I each time" in bugs:
+            self.V[k] += 0.003 * np.eye(self.d)
+        self.updates[k] += 1
+        if "W every fifth" in bugs and self.updates[k] % 5:
+            return
         if "rank one" in bugs:
             u = self.W[k] @ a
             self.W[k] -= np.outer(u, u) / (1 + a @ u)

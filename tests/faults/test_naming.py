@@ -198,3 +198,41 @@ def test_two_faults_in_different_logs_are_leads():
     (entry,) = diagnose_logs(plain_log("shared", x, seed=i, rounds=8) for i, x in enumerate(bugs))
     assert entry.kind == "none"
     assert [note.split()[1] for note in entry.notes[:2]] == ["root-missing", "never-learns"]
+
+
+def test_two_faults_at_once():
+    (entry,) = diagnosis(plain_log("shared", "no root", "if reward"))
+    assert entry.name == "root-missing"
+    assert entry.notes == ("It takes more than one fault: also zero-reward-skipped.",)
+
+
+@pytest.mark.parametrize(
+    ("bug", "name", "words"),
+    [
+        ("0.003 I each time", "constant-each-update", "The constant is 0.003."),
+        ("floor", "variance-floor", "The constant is 0.07."),
+        ("W every fifth", "inverse-cached", "only every 5 updates."),
+        ("estimate for m2", "estimate-as-m2", "stands in for m2."),
+    ],
+)
+def test_a_fault_is_named_with_its_own_number(bug, name, words):
+    (entry,) = diagnosis(plain_log("self-normalized" if "m2" in bug else "disjoint", bug))
+    assert entry.name == name
+    assert entry.cause.endswith(words)
+
+
+def test_a_random_first_theta_needs_more_scores_than_it_has_entries():
+    for d, expected in [(2, "random-first-theta"), (4, None)]:  # a round has four actions
+        log = plain_log("shared", d=d)
+        actions, choice = np.array(log[1]["actions"]), log[1]["choice"]
+        log[1]["scores"] = (log[1]["scores"] + actions @ actions[choice] / 1000).tolist()
+        assert names(log) == [expected]
+
+
+def test_conjugate_gradients_that_stop_after_d_steps():
+    def scaled(rng, shape):
+        return rng.random(shape) * 10 ** np.linspace(0, 2.5, shape[1])
+
+    log = plain_log("disjoint", "conjugate gradients", d=10, rounds=100, draw=scaled)
+    assert names(log) == ["truncated-solver"]
+    assert names(plain_log("disjoint", "tanh", d=10, rounds=100, draw=scaled)) == [None]

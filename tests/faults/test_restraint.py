@@ -107,3 +107,14 @@ def test_rounding_that_leaves_one_finding_is_not_named():
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), 1e308, -1e308, 0.0])
 def test_wild_scores(value):
     assert names(rewritten(plain_log("shared", rounds=20), lambda x: value, "scores")) == [None]
+
+
+def test_scores_that_are_far_too_small_are_not_put_down_to_overflow():
+    line = {"context": [1e160, 1], "choice": "c", "scores": [4, 3, 2, 1]}
+    assert names([SETTINGS["disjoint"], line]) == [None]
+
+
+def test_settings_that_float32_cannot_hold_do_not_break_the_search():
+    settings = {"algorithm": "self-normalized", "delta": 1e-50, "m2": 1}
+    (entry,) = diagnosis([settings, {"actions": [[1, 0], [0, 1]], "choice": 0, "scores": [9, 9]}])
+    assert entry.cause.startswith("None fits")

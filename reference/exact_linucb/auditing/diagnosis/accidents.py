@@ -121,7 +121,7 @@ class Scene:
             cause = f"The model that served {{round}} was {lacked} behind."
             if len(served) > 1:
                 more, last = counted(len(served) - 1, "more failing round"), run.numbers[served[-1]]
-                cause += f" It, or one as old, served {more}, up to round {last:,}."
+                cause += f" An older model also served {more}, up to round {last:,}."
 
             def without_them(log: Iterable[Events]) -> Iterator[Events]:
                 for start, events in zip(run.starts, log, strict=False):

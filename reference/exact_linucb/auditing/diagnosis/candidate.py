@@ -79,7 +79,7 @@ class Candidate(NamedTuple):
 
     def port(self) -> type[Port]:
         """The port that has all of its faults. The later of two wraps the earlier."""
-        faults = [x.fault for x in reversed(self.differences) if x.fault]
+        faults = list(dict.fromkeys(x.fault for x in reversed(self.differences) if x.fault))
         return type("Faults", tuple(faults), {}) if len(faults) > 1 else [*faults, Port][0]
 
     def edited(self, log: Iterable[Events], with_readings: bool = True) -> Iterable[Events]:

@@ -22,7 +22,7 @@ from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Differ
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.diagnosis.fitting import typed
-from exact_linucb.auditing.diagnosis.incidents import MOST_INCIDENTS, Story, find_incidents
+from exact_linucb.auditing.diagnosis.incidents import Story, find_incidents
 from exact_linucb.auditing.diagnosis.leads import leads, warm_start
 from exact_linucb.auditing.diagnosis.pattern import what_failures_share
 from exact_linucb.auditing.diagnosis.proposals import NUMBERS, proposals, rarer_proposals
@@ -237,8 +237,11 @@ class _Diagnosis:
                 return []
             run = Run(evidence)
         self._story = story = find_incidents(run)
-        is_whole = not story.rest.first_failure
-        if is_whole or (len(story.incidents) == MOST_INCIDENTS and not story.is_dense):
+        if story.is_mostly_stale and 2 * self._search.count("failing") > self._search.count(
+            "judged"
+        ):
+            return []  # a model that is nearly always behind is no accident
+        if not story.rest.first_failure or story.is_at_limit:
             return incident_entries(story, run, reading)
         return []
 
@@ -282,7 +285,7 @@ class _Diagnosis:
 
     def _needs_each_part(self, candidate: Candidate) -> bool:
         parts = candidate.differences
-        fewer = (Candidate(parts[:i] + parts[i + 1 :]) for i in range(len(parts)))
+        fewer = (Candidate(parts[:i] + parts[i + 1 :]) for i, x in enumerate(parts) if not x.edits)
         return not any(self._search.in_floats(x).fits for x in fewer)
 
     def _noise(self) -> list[Result]:

@@ -27,6 +27,14 @@ class Story(NamedTuple):
     rest: Evidence
     is_dense: bool = False
 
+    @property
+    def is_mostly_stale(self) -> bool:
+        return 2 * sum(x.name == "stale-model" for x in self.incidents) > len(self.incidents)
+
+    @property
+    def is_at_limit(self) -> bool:
+        return len(self.incidents) == MOST_INCIDENTS
+
 
 def find_incidents(run: Run) -> Story:
     """Mend one failure after another, for as long as an incident explains the next."""

@@ -21,7 +21,7 @@ def leads(search: Search, readings: Readings) -> Iterator[str]:
         yield from _trained_at_first(search)
         yield from _tiny_errors(search)
         yield from _few_digits(search, readings)
-    if _may_be_float32(search):
+    if readings.allows_float32 and _may_be_float32(search):
         yield (
             "Lead: the errors are small enough for float32 to cause. So can a small fault in"
             " float64, such as an added epsilon, and declaring float32 would hide that."

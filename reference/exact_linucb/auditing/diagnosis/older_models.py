@@ -30,7 +30,7 @@ class OlderModel(NamedTuple):
 
 
 def older_model(run: Run) -> OlderModel | None:
-    """One that served the first failure. It may stand still, or stay equally far behind."""
+    """One that served the first failure. It may stand still, or move on and stay behind."""
     failing, found = np.flatnonzero(run.failing), None
     for count in (_FEW_ROUNDS, _MOST_ROUNDS):
         found = _served(Trial(Sample(run, failing[:count])))
@@ -66,8 +66,12 @@ def _served(trial: Trial) -> OlderModel | None:
         return None
     served = 1
     while served < len(learned):
-        level = at + learned[served] - learned[served - 1]
-        if not (matches(served, at) or matches(served, level)):
+        counts = [at, at + learned[served] - learned[served - 1]]
+        positions = trial.sample.positions
+        if not trial.run.judged[positions[served - 1] + 1 : positions[served]].any():
+            # No round has passed since, so it may have been renewed without catching up.
+            counts += range(learned[served] - 1, at, -1)[:_MOST_STEPS]
+        if not any(matches(served, count) for count in counts):
             break
         served += 1
     return OlderModel(trial.sample.positions[:served], first, learned[served - 1])

@@ -156,8 +156,16 @@ def _schedules(search: Search, parent: Candidate) -> Iterator[Forms]:
     if "window" in parent.changes or "discount" in parent.changes:
         return
     if not has_scales and not any(x.restores for x in trial.run.stretches):
-        sizes = _counts_up_to(before_failure - 1)
-        yield ([schedule("window", size)] for size in sizes if size != settings.window)
+        # Until its window is full, a port is one that has none.
+        endless = schedule("window", None)
+        full = trial.outcome(parent.plus([endless])).misfit
+        if full is None:
+            yield [[endless]]
+        else:
+            sizes = _counts_up_to(_updates_before(trial, trial.rounds[full].position) - 1)
+            yield ([schedule("window", size)] for size in sizes if size != settings.window)
+    if (settings.discount or 1) != 1:
+        yield [[schedule("discount", Fraction(1))]]
     if settings.window is None and before_failure <= _EARLY_UPDATES:
         models = ["all", "updated"] if settings.algorithm == "disjoint" else ["all"]
         lambdas = [False] if settings.algorithm == "self-normalized" else [False, True]
@@ -185,7 +193,7 @@ def _counts_up_to(most: int) -> list[int]:
 
 
 def _schedule(
-    search: Search, parent: Candidate, name: str, value: int | Fraction, **more: object
+    search: Search, parent: Candidate, name: str, value: int | Fraction | None, **more: object
 ) -> Difference:
     declared = search.failing[0].settings
     defaults = Variant(declared.algorithm, 1)
@@ -201,8 +209,10 @@ def _schedule(
     has_own_discount = (parent.settings(declared).discount or 1) != 1
     edit = rescheduled(replace(defaults, **given), has_own_discount)
 
-    flag = f"--{name} {as_text(Fraction(value))}"
-    if name == "batch":
+    flag = f"--ignore {name}" if value is None else f"--{name} {as_text(Fraction(value))}"
+    if value is None or (name, value) == ("discount", 1):
+        cause = f"{name} is declared, but the port has none."
+    elif name == "batch":
         cause = f"batch is {value:,}: the updates wait until so many have gathered."
     elif name == "window":
         cause = f"window is {value:,}: only so many of the latest updates count."

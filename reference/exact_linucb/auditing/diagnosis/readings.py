@@ -23,7 +23,7 @@ from exact_linucb.auditing.diagnosis.trial import Trial
 from exact_linucb.auditing.faults.choosing import TiesLast, TiesRandom
 from exact_linucb.auditing.faults.fault import Fault
 from exact_linucb.auditing.faults.numbers import Float32, RoundedValues
-from exact_linucb.errors import counted, quoted
+from exact_linucb.errors import InputError, counted, quoted
 from exact_linucb.reals.arrays import Array, Floats, approximate
 
 Reading = list[Difference]
@@ -105,8 +105,18 @@ class Readings:
         return [logged_values(self._failing, name) for name in sorted(fields)]
 
     @cached_property
+    def allows_float32(self) -> bool:
+        """Whether the settings still have a meaning when they are read as float32."""
+        try:
+            for trial in self._failing:
+                replace(trial.settings, arithmetic="float32").parameters()
+        except InputError:
+            return False
+        return True
+
+    @cached_property
     def shows_float32(self) -> bool:
-        return any(map(digits.are_float32, self._wrong_columns))
+        return self.allows_float32 and any(map(digits.are_float32, self._wrong_columns))
 
     @cached_property
     def value_roundings(self) -> dict[int, int | None]:
@@ -175,7 +185,7 @@ class Readings:
     def may_be_float32(self) -> bool:
         """Although that is not declared, and the values do not show it."""
         is_hidden = self._declared.arithmetic != "float32" and not self.shows_float32
-        return self._search.is_audit and self.is_pervasive and is_hidden
+        return self._search.is_audit and self.is_pervasive and is_hidden and self.allows_float32
 
     def by_size(self) -> Iterator[Reading]:
         """Readings that only the size of the errors can speak for: see `resemblance.py`."""

@@ -109,13 +109,14 @@ def is_ill_conditioned(trial: Trial, candidate: Candidate) -> bool:
 
 def is_within_rounding(trial: Trial, candidate: Candidate) -> bool:
     """Whether the bound on rounding error covers every error. Where it is void, NaN is one."""
-    allowances = trial.allowances(candidate)
-    return all(
-        trial.matches(i, port, values, allowances[i])
-        or allowances[i].is_coarse
-        or not (np.isfinite(trial.reference[i].replayed).all())
-        for i, port, values in trial.play(candidate)
-    )
+    for i, port, values in trial.play(candidate):
+        allowance, logged = trial.allowances(candidate)[i], trial.rounds[i].logged
+        is_void = allowance.is_coarse or not np.isfinite(values.scores).all()
+        if is_void and not (len(logged) and np.isfinite(logged).all()):
+            continue
+        if not np.isfinite(allowance.values).all() or not trial.matches(i, port, values, allowance):
+            return False
+    return True
 
 
 def unconverged_solver(trial: Trial, reading: Candidate) -> Difference | None:

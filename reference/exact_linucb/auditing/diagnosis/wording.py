@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from exact_linucb.auditing.diagnosis.candidate import Candidate, Difference
 from exact_linucb.auditing.diagnosis.explanation import Explanation
-from exact_linucb.auditing.diagnosis.incidents import MOST_INCIDENTS, Story
+from exact_linucb.auditing.diagnosis.incidents import Story
 from exact_linucb.auditing.diagnosis.proposals import as_text
 from exact_linucb.auditing.diagnosis.run import Run
 from exact_linucb.errors import counted
@@ -88,7 +88,7 @@ def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explana
         summary += f" Also: {shared.cause} {shared.fix}"
     entries[0] = replace(entries[0], summary=summary)
     if left:
-        cause = f"The search stops at {MOST_INCIDENTS} incidents, and round {left:,} still fails."
+        cause = f"The search stops at {count} incidents, and round {left:,} still fails."
         notes = tuple(_lagging_scores(story))
         entries.append(Explanation("none", None, cause, rounds=counts["judged"], notes=notes))
     return entries
@@ -111,8 +111,7 @@ def incident_leads(story: Story, run: Run) -> Iterator[str]:
 
 
 def _lagging_scores(story: Story) -> Iterator[str]:
-    stale = sum(x.difference.name == "stale-model" for x in story.incidents)
-    if stale > max(1, len(story.incidents) / 2):
+    if story.is_mostly_stale and (len(story.incidents) > 1 or not story.rest.first_failure):
         yield (
             "Lead: the scores lag the rewards: failing rounds have those of an older model. If it"
             " is retrained on a clock, pass --retrain; if the log has its age, --trained-until."
