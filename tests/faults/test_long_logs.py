@@ -119,6 +119,13 @@ def test_several_processes_give_the_same_diagnosis(tmp_path):
     assert [entry["name"] for entry in two["diagnosis"]] == ["root-missing"]
 
 
+def test_an_error_in_keeping_the_evidence_spares_the_verdict(monkeypatch):
+    monkeypatch.setattr(evidence, "has_values", None)
+    assert audit(plain_log("shared"), blind_spots=True).blind_spots.headline.startswith("Not known")
+    (entry,) = diagnosis(plain_log("shared", "no root"))
+    assert entry.cause == "None is named: the search for a cause broke down (TypeError)."
+
+
 def test_it_can_be_switched_off():
     report = audit(plain_log("shared", "no root"), diagnose=False)
     assert (report.verdict, report.diagnosis) == ("fail", [])

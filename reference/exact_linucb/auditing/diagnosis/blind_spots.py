@@ -19,6 +19,8 @@ def find_blind_spots(evidence: Evidence) -> BlindSpots:
 
     A round that a correct port in floats does not match says nothing.
     """
+    if evidence.error:
+        raise evidence.error
     runs = [Run(evidence)]
     if evidence.opening:
         runs.insert(0, Run(evidence, [evidence.opening]))

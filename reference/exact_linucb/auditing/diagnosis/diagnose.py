@@ -75,6 +75,8 @@ def diagnose_logs(logs: Iterable[Any], **settings: Any) -> list[Explanation]:
 @np.errstate(all="ignore")
 def explain(evidence: Sequence[Evidence], is_audit: bool = True) -> list[Explanation]:
     """The likeliest first. There is none if nothing fails, and else at least one."""
+    if error := next((x.error for x in evidence if x.error), None):
+        raise error
     if not any(x.first_failure for x in evidence):
         return []
     runs = [Run(x) for x in evidence if x.counts["judged"]]

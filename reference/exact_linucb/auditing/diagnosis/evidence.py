@@ -42,10 +42,17 @@ class Evidence:
         self.failing_span = (0, 0)  # the lowest and the highest failing round
         self.judged_before = 0  # so many judged rounds came before those that are kept
         self.is_cut_off = False  # the log goes on after them
+        self.error: Exception | None = None
         self._size = 0
 
     def add(self, segment: Segment, tally: Tally) -> None:
-        """Take in the next segment. This only counts and holds on to it, so it cannot fail."""
+        """Take in the next segment. An error is kept for `explain`, and spares the verdict."""
+        try:
+            self._add(segment, tally)
+        except Exception as error:
+            self.error = error
+
+    def _add(self, segment: Segment, tally: Tally) -> None:
         decisions = segment.events.decisions
         findings = {kind: tally.kinds[kind] for kind in FAILING}
         failing, with_values = np.logical_or.reduce([*findings.values()]), has_values(segment)

@@ -96,11 +96,12 @@ def _may_be_float32(search: Search) -> bool:
 
 
 def _furthest(search: Search) -> Iterator[str]:
-    """The candidate that mends the most failing rounds before one that it does not match."""
+    """The one difference that mends the most failing rounds before one that it does not match."""
     trial = search.failing[0]
     ends = [
         (x.misfit[1], x.candidate) for x in search.partial if x.misfit and x.candidate.differences
     ]
+    ends = [(end, x) for end, x in ends if sum(not y.is_reading for y in x.differences) == 1]
     if ends:
         end, candidate = max(ends, key=lambda pair: (pair[0], -len(pair[1].differences)))
         if trial.sample.failing[:end].sum() >= _ENOUGH:
