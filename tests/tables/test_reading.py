@@ -339,3 +339,29 @@ def test_a_reward_before_any_decision_is_skipped():
     lines = [{"id": "yesterday", "reward": 1}, {"id": "r1", "context": [1, 0], "choice": "a"}]
     report = audit(lines, **SETTINGS)
     assert (report.coverage["skipped_rewards"], report.settings.dimension) == (1, 2)
+
+
+def test_time_puts_a_logs_events_in_order_too(tmp_path):
+    def decision(t, score, **more):
+        return {"t": t, "context": [1], "choice": "a", "scores": {"a": score}, **more}
+
+    # With n updates that paid s in all, the score of a is s / (1 + n) + 1 / (2 sqrt(1 + n)).
+    groups = [
+        [{"t": 0, "event": "restore", "arm": "a", "V": [[4]], "b": [4]}],
+        [decision(1, 1.25, id="p")],
+        [{"t": 2, "event": "reset"}, decision(2, 0.5, id="q")],
+        [
+            {"t": 3, "id": "p", "reward": 6},
+            {"t": 3, "event": "publish"},
+            {"t": 3, "id": "q", "reward": 3},
+        ],
+        [decision(4, 3 + 0.125**0.5), {"t": 4, "event": "publish"}, decision(4, 3 + 12**-0.5)],
+        [{"t": 5, "event": "discount", "factor": 0.5}],
+        [decision(6, 2.25 + 0.125**0.5)],
+        [{"t": 7, "event": "reset"}],
+    ]
+    lines = [line for group in groups[::-1] for line in group]
+    flags = {"time": "t", "batch": "manual", "save_log": tmp_path / "log.jsonl"}
+    assert values_passed(lines, **flags) == values_passed(tmp_path / "log.jsonl") == 5
+    with pytest.raises(InputError, match="line 1, event: `add` cannot be combined with --time"):
+        audit([{"t": 9, "event": "add", "arm": "c"}, *lines], **SETTINGS | flags)

@@ -135,6 +135,18 @@ class TimedLowering:
         arrivals = self._in_order([updates, *seen], [own_decisions[is_direct] + 1, *after])
         return self._scheduled(decisions, arrivals), arrivals
 
+    def before_notice(self, empty: Block, time: int, turn: int) -> tuple[Events, Arrivals] | None:
+        """The updates that are due before an event's line, which has this time and turn."""
+        if not (seen := self._release(time + 1)):
+            return None
+        updates = Updates.joined(seen)
+        is_later = (updates.due == time) & (updates.turns >= turn)
+        self.hold(updates.take(is_later))
+        updates = updates.take(~is_later)
+        updates = updates.take(np.lexsort((updates.turns, updates.due)))
+        arrivals = self._in_order([updates], [np.zeros(len(updates.due), np.intp)])
+        return self._scheduled(self.lowering.decisions(empty, np.arange(0)), arrivals), arrivals
+
     def _release(self, horizon: int) -> list[Updates]:
         """Take out the updates that are due before a time."""
         cuts = [int(np.searchsorted(queue.due, horizon)) for queue in self._queues]

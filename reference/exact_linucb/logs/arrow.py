@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from exact_linucb.events.kinds import spread
 from exact_linucb.reals.arrays import Array, Floats, Indices, Mask
 
 ArrowArray = Any
@@ -116,7 +117,7 @@ def unnested(
         lengths = np.zeros(len(array), np.intp)
         lengths[_present(array)] = _numpy(array.value_lengths().drop_null())
         owners, items = np.arange(len(array)).repeat(lengths), array.flatten()
-        places = np.arange(len(owners)) - (lengths.cumsum() - lengths).repeat(lengths)
+        places = spread(np.zeros_like(lengths), lengths)
         if is_map:
             keys, items = items.flatten()
             keys = keys.dictionary_encode()

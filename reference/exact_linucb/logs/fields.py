@@ -120,6 +120,8 @@ class Fields:
             problem = f"has {nested.lengths[wrong[0]]} features, but the first row has {size}"
             raise self.error(problem, j, rows[wrong[0]])
         values, present = self.numbers(numbers.inputs, nested.items, j, rows[nested.owners])
+        if names is None and len(values) == len(rows) * size and present.all():
+            return values.reshape(-1, size)  # the items of lists are in order already
         at, is_filled = nested.owners * size + places, np.zeros(len(rows) * size, bool)
         is_filled[at] = present
         if not is_filled.all():

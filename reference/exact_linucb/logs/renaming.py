@@ -12,7 +12,7 @@ from exact_linucb.logs.cells import CellError, Shape, contents, names_of
 from exact_linucb.logs.columns import TIME_ROLES, Names, flag, listing
 from exact_linucb.logs.fields import blanks_among
 from exact_linucb.logs.jsonl import Chunk, Items, RecordReader
-from exact_linucb.logs.records import VECTOR_FIELDS, check_size, parse_object
+from exact_linucb.logs.records import VECTOR_FIELDS, check_size, is_event, parse_object
 from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.stream import Lines
 from exact_linucb.logs.times import read_times
@@ -81,6 +81,9 @@ class Renaming:
 
     def __call__(self, record: Record) -> Record:
         names = self.names
+        own = [*(names.features or ()), names.reward or "reward"]
+        if is_event(record) and all(value_of(record, name) is None for name in own):
+            return record
         taken = {name if name in record else name.partition(".")[0] for name in names.columns}
         renamed = {key: value for key, value in record.items() if key not in taken}
         for role, name in names.roles.items():

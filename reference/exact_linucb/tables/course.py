@@ -1,5 +1,6 @@
 """The events of a whole audit: from its starting state, through its rounds, to what it saves."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import pairwise
@@ -14,7 +15,7 @@ from exact_linucb.events.lowering import Lowering
 from exact_linucb.events.rewards import Waiting
 from exact_linucb.events.schedule import Schedule
 from exact_linucb.events.times import NO_TIME, Clock, time_text
-from exact_linucb.events.timing import TimedLowering, Timing, Updates
+from exact_linucb.events.timing import Arrivals, TimedLowering, Timing, Updates
 from exact_linucb.files import writing_whole
 from exact_linucb.logs.building import pieces
 from exact_linucb.logs.log import Log
@@ -22,7 +23,7 @@ from exact_linucb.logs.rewardtable import RewardTables
 from exact_linucb.logs.times import UNITS, common_clock, length_in_ticks
 from exact_linucb.reals.arrays import Indices
 from exact_linucb.ridge.models import Models
-from exact_linucb.tables.ordering import Bucket, Ordering, times_of
+from exact_linucb.tables.ordering import Bucket, Ordering, TimedNotice, times_of
 from exact_linucb.tables.request import Request
 from exact_linucb.tables.savedlog import SavedLog
 from exact_linucb.tables.state import Start, State, StateWriter, Unlearned
@@ -56,6 +57,7 @@ class Course:
         self.assumed: dict[str, str] = {}
         self._clock: Clock | None = None
         self.late_rewards = 0
+        self._restores: list[Restore] = []  # that the next events open with
         self._check()
         self._saved_log = self._saved_state = None
         if request.save_log is not None:
@@ -121,22 +123,15 @@ class Course:
 
     def _as_logged(self, blocks: Iterable[Block]) -> Iterator[Events]:
         lowering, earlier = self._lowering, self._earlier().get(None, [])
-        restores = self._start(None, bool(earlier))
+        self._restores = list(self._start(None, bool(earlier)))
         # They count as forced, since they are not this audit's to ask about.
         lowering.rewards.pending |= {str(x.id): Waiting(0, True, x.slate) for x in earlier}
         for block in blocks:
-            try:
-                events = lowering.events(block)
-            except InputError as error:
-                raise error.at(source=block.origin.name, unit=block.origin.unit) from None
-            if restores and events.dimension != self._models.d:
-                raise InputError(
-                    "a hybrid model cannot gain an arm before its first round", "--state"
-                )
-            events.restores, restores = restores + events.restores, []
-            if self._saved_log is not None:
-                self._saved_log.add(block)
-            yield events
+            events = self._lowered(block)
+            if self._restores and events.dimension != self._models.d:
+                problem = "a hybrid model cannot gain an arm before its first round"
+                raise InputError(problem, "--state")
+            yield self._with_restores(events)
         if self._saved_state is not None:
             pending = lowering.rewards.pending.items()
             unlearned = [Unlearned(name, None, None, x.slate) for name, x in pending]
@@ -150,6 +145,7 @@ class Course:
         ordering.add_rewards(self.reward_tables.read(request.rewards))
         if not ordering.rounds:
             return
+        self._check_notices(ordering.notices)
         self.late_rewards = ordering.late_rewards
         if ordering.late_rewards:
             self._need_wait()
@@ -162,27 +158,64 @@ class Course:
         self._lowering.rewards.skipped["no decision"] += ordering.without_decision
         held = self._settled(earlier, ordering.earlier_claims, timing)
 
+        notices, cuts = deque(ordering.notices), [x.after for x in ordering.notices]
         timed, group, horizon = None, None, NO_TIME
-        for block, decided, paid in (x for bucket in buckets for x in self._pieces(bucket, timing)):
+        for block, decided, paid in (x for y in buckets for x in self._pieces(y, timing, cuts)):
             own = None if block.places.groups is None else block.places.groups[0]
-            horizons, restores = timing.horizons(block.places, decided.times), []
+            horizons = timing.horizons(block.places, decided.times)
             if timed is None or own != group:
                 if timed is not None:
                     self._finish(group, timed, horizon)
-                    restores = [Restore(EVERY_MODEL)]
+                    self._restores = [Restore(EVERY_MODEL)]
                 self._check_is_later(own, block, horizons)
-                restores += self._start(own, held.get(own) is not None)
+                self._restores += self._start(own, held.get(own) is not None)
                 timed, group = self._timed(timing, held.pop(own, None)), own
-            events, arrivals = timed.events(block, decided, paid)
-            events.restores, horizon = restores, horizons.item(-1)
-            if self._saved_log is not None:
-                self._saved_log.add_ordered(
-                    block, decided.numbers, arrivals, ordering.late_rewards > 0
-                )
-            yield events
+            while notices and notices[0].after < decided.numbers[0]:
+                yield from self._notice(notices.popleft(), timed, block)
+            horizon = horizons.item(-1)
+            yield self._saved(block, *timed.events(block, decided, paid))
         assert timed is not None
+        for notice in notices:
+            yield from self._notice(notice, timed, block)
         self._finish(group, timed, horizon)
         self._finish_idle_groups(held, timing)
+
+    def _saved(self, block: Block, events: Events, arrivals: Arrivals) -> Events:
+        """Write the events to the saved log. A group's first ones get its starting state."""
+        if self._saved_log is not None:
+            numbers = events.decisions.numbers
+            self._saved_log.add_ordered(block, numbers, arrivals, self.late_rewards > 0)
+        return self._with_restores(events)
+
+    def _with_restores(self, events: Events) -> Events:
+        events.restores, self._restores = self._restores + events.restores, []
+        return events
+
+    def _check_notices(self, notices: Iterable[TimedNotice]) -> None:
+        is_plain = self._request.names.group is None and not self._request.sets_batches
+        for notice, origin, *_ in notices:
+            if notice.event in ("add", "remove") or not is_plain:
+                flags = "--time" if is_plain else "--group, --retrain or --trained-until"
+                error = InputError(f"`{notice.event}` cannot be combined with {flags}", "event")
+                raise error.at(line=notice.line, source=origin.name, unit=origin.unit)
+
+    def _notice(self, line: TimedNotice, timed: TimedLowering, block: Block) -> Iterator[Events]:
+        """An event's line, after the updates that are due before it."""
+        empty = block.take(np.arange(0))
+        if earlier := timed.before_notice(empty, line.notice.time, line.turn):
+            yield self._saved(empty, *earlier)
+        empty.between, empty.origin = [(0, line.notice)], line.origin
+        yield self._with_restores(self._lowered(empty))
+
+    def _lowered(self, block: Block) -> Events:
+        """The events of a block whose lines are in order."""
+        try:
+            events = self._lowering.events(block)
+        except InputError as error:
+            raise error.at(source=block.origin.name, unit=block.origin.unit) from None
+        if self._saved_log is not None:
+            self._saved_log.add(block)
+        return events
 
     def _timing(self, clock: Clock | None) -> Timing:
         request, state = self._request, self._state
@@ -221,8 +254,13 @@ class Course:
                 held[group] = updates.take(slice(start, stop)) if stop > start else None
         return held
 
-    def _pieces(self, bucket: Bucket, timing: Timing) -> Iterator[tuple[Block, Decided, Outcomes]]:
-        """A bucket's rounds with what came of them, in blocks that are each of one group."""
+    def _pieces(
+        self, bucket: Bucket, timing: Timing, cuts: list[int]
+    ) -> Iterator[tuple[Block, Decided, Outcomes]]:
+        """A bucket's rounds with what came of them, in blocks that are each of one group.
+
+        A block also ends after each round whose number is among the `cuts`.
+        """
         whole, order, numbers, claims = bucket
         places, lengths = (
             whole.places.take(order),
@@ -236,9 +274,9 @@ class Course:
         if self._settings.algorithm == "disjoint" and len(whole.vectors) <= 2 * len(whole):
             sizes = np.full(len(order), self._lowering.dimension)  # the arms share a context
         groups = np.zeros(len(order)) if places.groups is None else places.groups
-        for start, stop in pairwise(
-            [0, *np.flatnonzero(groups[1:] != groups[:-1]) + 1, len(order)]
-        ):
+        edges = [0, *np.flatnonzero(groups[1:] != groups[:-1]) + 1, len(order)]
+        edges += [x for cut in cuts if 0 < (x := cut + 1 - numbers.item(0)) < len(order)]
+        for start, stop in pairwise(sorted({*edges})):
             for piece in pieces(options[start:stop], sizes[start:stop]):
                 some = slice(start + piece.start, start + piece.stop)
                 yield whole.take(order[some]), decided.take(some), paid.take(some)

@@ -13,7 +13,7 @@ import numpy as np
 
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.events.block import Block, Notice, Payment
-from exact_linucb.events.kinds import Places
+from exact_linucb.events.kinds import Origin, Places
 from exact_linucb.events.late import Claims, LateRewards
 from exact_linucb.events.times import NO_TIME, Clock, Times
 from exact_linucb.logs.times import common_clock
@@ -30,6 +30,24 @@ class Bucket(NamedTuple):
     order: Indices
     numbers: Indices
     claims: Claims | None
+
+
+class TimedNotice(NamedTuple):
+    """An event's line. It comes `after` so many rounds, and late rewards have had `turn` lines."""
+
+    notice: Notice
+    origin: Origin
+    after: int
+    turn: int
+
+
+def _among_rounds(notices: list[TimedNotice], times: Indices, order: Indices) -> list[TimedNotice]:
+    """Count the rounds before each by time, and no longer by line. The times are in order."""
+    placed = []
+    for x in sorted(notices, key=lambda x: x.notice.time):
+        first, last = (np.searchsorted(times, x.notice.time, side) for side in ("left", "right"))
+        placed.append(x._replace(after=int(first + np.searchsorted(order[first:last], x.after))))
+    return placed
 
 
 def times_of(places: Places, numbers: Indices) -> Indices:
@@ -49,6 +67,8 @@ class Ordering:
         self._groups: list[Array] = []
         self._group_numbers: dict[str, int] = {}
         self._payments: list[LateRewards] = []
+        self._turns = 0  # the late rewards on the log's own lines so far
+        self.notices: list[TimedNotice] = []  # in order, once the buckets are made
         self.clock: Clock | None = None
         self.rounds = self.late_rewards = self.without_decision = self._size = 0
         self.earlier_claims: Claims | None = None
@@ -92,7 +112,7 @@ class Ordering:
             raise places.error(error.problem, field, 0) if len(places.lines) else error from None
 
     def _checked(self, block: Block) -> Block:
-        """A block's late rewards are set aside."""
+        """A block's late rewards and events are set aside."""
         places = block.places
         self._note_clock(places, places.times, "time")
         self._note_clock(places, places.reward_times, "reward_time")
@@ -102,10 +122,25 @@ class Ordering:
             if is_ahead.any():
                 problem = "is after the decision's own time: no model is trained on the future"
                 raise places.error(problem, "trained_until", int(is_ahead.argmax()))
-        if block.between:
-            self._payments.append(_late_rewards(block, self.rounds))
+        self._set_other_lines_aside(block)
         self.rounds += len(block)
         return block
+
+    def _set_other_lines_aside(self, block: Block) -> None:
+        origin, has_times = block.origin, block.places.times is not None
+        payments, ticks = [], []
+        for rounds, entry in block.between:
+            if has_times and entry.time == NO_TIME:
+                problem = "is missing: with --time, every line needs one"
+                raise InputError(problem, "time", entry.line, origin.name).at(unit=origin.unit)
+            if isinstance(entry, Notice):
+                self.notices.append(TimedNotice(entry, origin, self.rounds + rounds, self._turns))
+            else:
+                payments.append(entry)
+                ticks.append(entry.time if has_times else 2 * (self.rounds + rounds) + 1)
+                self._turns += 1
+        if payments:
+            self._payments.append(_late_rewards(block, payments, ticks))
 
     def buckets(self, earlier_ids: Sequence[str | None]) -> Iterator[Bucket]:
         """`earlier_ids` are those of the decisions that a starting state holds.
@@ -148,7 +183,11 @@ class Ordering:
         """Of each round, in the files' order: its number, and its place in the replay."""
         order = np.arange(self.rounds)
         if self._times:
-            order = np.argsort(_emptied(self._times), kind="stable")
+            times = _emptied(self._times)
+            order = np.argsort(times, kind="stable")
+            if self.notices:
+                self.notices = _among_rounds(self.notices, times[order], order)
+            del times  # it is long
         ranks = _places_in(order)
         numbers = ranks + 1
         if keys := [_emptied(x)[order] for x in (self._horizons, self._groups) if x]:
@@ -206,22 +245,8 @@ def _each_bucket(rounds: Buckets[Block], rewards: Buckets[LateRewards]) -> Itera
         k += 1
 
 
-def _late_rewards(block: Block, earlier_rounds: int) -> LateRewards:
-    """The lines between a block's rounds, which so many rounds come before."""
-    origin, times = block.origin, block.places.times
-    payments: list[Payment] = []
-    ticks = []
-    for rounds, entry in block.between:
-        if isinstance(entry, Notice):
-            problem = f"`{entry.event}` cannot be combined with --time or --group"
-            problem += ": without them, the lines are followed in their own order"
-            raise InputError(problem, "event", entry.line, origin.name).at(unit=origin.unit)
-        if times is not None and entry.time == NO_TIME:
-            problem = "is missing: with --time, a late reward needs one too"
-            raise InputError(problem, "time", entry.line, origin.name).at(unit=origin.unit)
-        payments.append(entry)
-        ticks.append(2 * (earlier_rounds + rounds) + 1 if times is None else entry.time)
-
+def _late_rewards(block: Block, payments: list[Payment], ticks: list[int]) -> LateRewards:
+    """Some of the lines between a block's rounds, which have these times."""
     lengths = as_indices([len(x.rewards) for x in payments])
 
     def column(lists: Sequence[Sequence[object]]) -> Column:
@@ -237,7 +262,7 @@ def _late_rewards(block: Block, earlier_rounds: int) -> LateRewards:
         as_indices([x.line for x in payments]),
         np.array([x.id for x in payments], object),
         Times(as_indices(ticks), None),
-        origins=np.full(len(payments), origin, object),
+        origins=np.full(len(payments), block.origin, object),
     )
     rewards, weights = (
         column([x.rewards for x in payments]),
