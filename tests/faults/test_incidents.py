@@ -160,3 +160,12 @@ def test_in_a_table_with_times_and_groups(tmp_path):
     assert (entry.name, entry.round, entry.id) == ("lost-update", 60, "south-30")
     assert "10:29:01" in entry.time
     assert entry.time in entry.cause
+
+
+def test_a_fault_that_one_update_brings_out_is_given_with_the_incident():
+    log = service_log(rounds=60)
+    number = next(t for t in range(30, 60) if log[t]["reward"] == 1)
+    log[number]["reward"] = 2
+    entry = diagnosis(log)[0]
+    assert entry.name == "reward-clipped"
+    assert entry.notes[0].startswith(f"One incident fits as well. The update of round {number} ")

@@ -148,13 +148,14 @@ class Scene:
         wrong = list(dict.fromkeys(values.models[values.is_wrong].tolist()))
         if not wrong or not self._learned:
             return
+        has_grown = len({events.dimension for events in self._run.stretches}) > 1
+        if not has_grown:
+            yield from self._of_one_update(wrong[0], wrong[1:])
         yield self._reset(self._first, EVERY_MODEL)
         if self._run.settings.algorithm == "disjoint":
             yield self._reset(self._first, wrong[0])
-        if len({events.dimension for events in self._run.stretches}) == 1:
-            yield from self._of_one_update(wrong[0], wrong[1:])
-            if self._older:
-                yield from self._of_many_updates(self._older)
+        if self._older and not has_grown:
+            yield from self._of_many_updates(self._older)
 
     def _reset(self, position: int, k: int) -> Incident:
         whose = "Every model" if k == EVERY_MODEL else f"The model of arm {self._arm(k)}"
@@ -283,7 +284,7 @@ class Scene:
             places, i = run.stretches[stretch].decisions.places, position - run.starts[stretch]
             id = None if places.ids is None else places.ids[i]
             time = None if places.times is None else places.times.text(i)
-        known = ", ".join(filter(None, [id and f"id {quoted(id)}", time]))
+        known = ", ".join(filter(None, [id and f"id {quoted(id)}", time and f"at {time}"]))
         cause = cause.format(round=f"round {number:,} ({known})" if known else f"round {number:,}")
         difference = Difference("incident", name, cause, _REPAIRS[name], edits=edits)
         return Incident(difference, number, position, id, time)

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from exact_linucb.auditing.diagnosis import digits, resemblance
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference, Forms
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.diagnosis.fitting import typed
@@ -110,7 +110,7 @@ class _Diagnosis:
             or self._from_the_first_failure()
         )
         if fits and not self._may_fit_by_chance():
-            return self._named(fits)
+            return self._named(fits, self._rival_incident(fits[0].candidate))
         if entries := self._incidents():
             return entries
         if not self._may_fit_by_chance():
@@ -126,7 +126,7 @@ class _Diagnosis:
 
     # The steps
 
-    def _fits(self, parent: Candidate, proposed: Iterable[Any]) -> list[Result]:
+    def _fits(self, parent: Candidate, proposed: Iterable[Forms]) -> list[Result]:
         return [x for x in self._search.results(parent, proposed) if x.fits]
 
     def _tie_rules(self) -> list[Result]:
@@ -247,6 +247,16 @@ class _Diagnosis:
             return incident_entries(story, run, reading)
         return []
 
+    def _rival_incident(self, candidate: Candidate) -> list[str]:
+        """A fault that only one update or decision brings out may as well be an accident."""
+        run = self._trial.run
+        if not self._is_one_audit or candidate.is_late or run.evidence.first_failure <= _SHORT:
+            return []
+        story = find_incidents(run, most=1)
+        if story.rest.first_failure:
+            return []
+        return [f"One incident fits as well. {story.incidents[0].difference.cause}"]
+
     def _more_differences(self) -> list[Result]:
         search = self._search
         parents = list(dict.fromkeys([CORRECT, self._reading]))
@@ -280,7 +290,7 @@ class _Diagnosis:
             reach = max([reach, *(x.reach for x in further)])
         return []
 
-    def _with_other_ties(self) -> Iterator[Any]:
+    def _with_other_ties(self) -> Iterator[Forms]:
         for rule in self._readings.tie_rules[:1]:
             for forms in proposals(self._search, CORRECT.plus([rule])):
                 yield ([rule, *form] for form in forms)
@@ -343,7 +353,7 @@ class _Diagnosis:
 
     # The entries
 
-    def _named(self, fits: list[Result]) -> list[Explanation]:
+    def _named(self, fits: list[Result], rivals: Sequence[str] = ()) -> list[Explanation]:
         entries, run = [], self._trial.run
         for place, fit in enumerate(fits, start=1):
             is_late, rounds = fit.candidate.is_late, self._search.count("judged")
@@ -357,7 +367,7 @@ class _Diagnosis:
                     coarse=fit.coarse,
                     rounds=rounds,
                     method="exact" if fit.is_exact else "floating point",
-                    notes=(*self._caveats(), *entry.notes) if place == 1 else entry.notes,
+                    notes=(*self._caveats(), *entry.notes, *rivals) if place == 1 else entry.notes,
                     place=place,
                     fitting=len(fits),
                 )

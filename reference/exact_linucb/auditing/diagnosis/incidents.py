@@ -36,10 +36,10 @@ class Story(NamedTuple):
         return len(self.incidents) == MOST_INCIDENTS
 
 
-def find_incidents(run: Run) -> Story:
+def find_incidents(run: Run, most: int | None = None) -> Story:
     """Mend one failure after another, for as long as an incident explains the next."""
     story, start = Story([], run.evidence), run.evidence.first_failure
-    while len(story.incidents) < MOST_INCIDENTS:
+    while len(story.incidents) < (most or MOST_INCIDENTS):
         if len(story.incidents) > 4 + abs(run.evidence.first_failure - start) / _ROUNDS_APART:
             return story._replace(is_dense=True)
         if any(events.scales for events in run.stretches):

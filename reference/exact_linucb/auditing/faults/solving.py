@@ -152,6 +152,12 @@ class ThetaCached(Fault):
         super().reset()
         self._is_cached = np.zeros(len(self.V), bool)
 
+    def learn(self, k: Models, A: Array, X: Array) -> None:
+        super().learn(k, A[:1], X[:1])
+        self.refresh()
+        if len(X) > 1:
+            super().learn(k, A[1:], X[1:])
+
     def estimate(self, k: Indices) -> Any:
         theta = np.where(self._is_cached[k, None], self.theta[k], super().estimate(k))
         self._is_cached[k] = self.n[k] > 0
