@@ -69,7 +69,8 @@ def test_a_V_slightly_below_lambda_is_accepted():
 
 def test_a_checkpoint_saved_in_float32_is_allowed_its_rounding():
     state = {name: SAVED[name].astype(np.float32) for name in ("V", "b")}
-    assert audit(LOG, state=state, **SETTINGS)
+    report = audit(LOG, state=state, **SETTINGS)
+    assert (report.verdict, "float32" in report.assumed["tolerance"]) == ("pass", True)
     saved, log = resumed_port(np.float32)
     assert audit(log, state={"W": saved["W"], "b": saved["b"]}, arithmetic="float32", **SETTINGS)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from exact_linucb.errors import InputError, quoted
@@ -63,12 +64,12 @@ class Names:
             names["time_zone"] = checked_zone(names["time_zone"])
         return Names(**names, rewards_are_apart=rewards_are_apart)
 
-    @property
+    @cached_property
     def roles(self) -> dict[str, str]:
         """The column of each of ROLES that has one."""
         return {role: getattr(self, role) for role in ROLES if getattr(self, role) is not None}
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """Every name that was given."""
         return [*(self.features or ()), *self.roles.values(), *filter(None, [self.scores])]

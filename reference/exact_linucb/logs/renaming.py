@@ -23,19 +23,23 @@ _PLACE_ROLES = ("group", *TIME_ROLES)
 _ENTRY_TIMES = ("reward_time", "time")  # of a line that is no round, the first that it has
 
 
-def numbered(content: Lines | Items) -> tuple[Sequence[int], list[Record]]:
-    """The line of each record, and the records."""
+def numbered(content: Lines | Items, keep_text: bool = True) -> tuple[Sequence[int], list[Record]]:
+    """The line of each record, and the records. Without `keep_text`, decimals may become floats."""
     if isinstance(content, Items):
         lines = range(content.first, content.first + len(content.mappings))
-        for line, mapping in zip(lines, content.mappings, strict=True):
+        for number, mapping in zip(lines, content.mappings, strict=True):
             if not isinstance(mapping, Mapping):
-                raise InputError(f"expected a mapping of fields, not {quoted(mapping)}", line=line)
+                raise InputError(
+                    f"expected a mapping of fields, not {quoted(mapping)}", line=number
+                )
         return lines, content.mappings
     filled, records = content.filled(), list[Record]()
     try:
         for text in filled[1]:
             check_size(text)
-            records.append(parse_object(text.decode()))
+            line = text.decode()
+            record = contents(line, keep_text)
+            records.append(record if isinstance(record, dict) else parse_object(line))
     except InputError as error:
         raise error.at(line=filled[0][len(records)]) from None
     return filled[0], records
@@ -150,7 +154,7 @@ class RenamingReader:
 
     def blocks(self, chunk: Chunk) -> Iterator[Block]:
         """The reader of records numbers them from 1, and their own lines are then put back."""
-        lines, records = numbered(chunk.content)
+        lines, records = numbered(chunk.content, self.renaming.settings.arithmetic != "float64")
         names, renamed = self.renaming.names, []
         try:
             for record in records:

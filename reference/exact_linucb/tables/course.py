@@ -55,6 +55,8 @@ class Course:
         self._columns = log.columns or {}
         self.reward_tables = RewardTables(request.names, log.settings.arithmetic, request.encoding)
         self.assumed: dict[str, str] = {}
+        if state is not None and "tolerance" in state.defaults.keys() - request.settings.keys():
+            self.assumed["tolerance"] = "1e-3 unless the log gives one: the state is in float32"
         self._clock: Clock | None = None
         self.late_rewards = 0
         self._restores: list[Restore] = []  # that the next events open with

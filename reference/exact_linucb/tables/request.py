@@ -46,6 +46,7 @@ class Request:
         if isinstance(given.get("rewards"), list | tuple) and not given["rewards"]:
             del given["rewards"]
         own = {key: given[key] for key in _OWN if key in given}
+        own |= {key: str(own[key]) for key in ("title", "encoding") if key in own}
         own["rewards"] = expanded(own["rewards"]) if "rewards" in own else []
         names = Names.of({key: given.get(key) for key in KEYWORDS}, bool(own["rewards"]))
         settings = {key: x for key, x in given.items() if key not in (*_OWN, *KEYWORDS)}

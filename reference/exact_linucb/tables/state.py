@@ -136,6 +136,8 @@ class State:
                 state = msgspec.json.decode(data, type=_State)
                 self.clock, self.groups = state.clock, {x.name: x for x in state.groups}
                 self.is_saved_audit = True
+                if any(abs(x.horizon or 0) >= _MOST_TICKS for x in state.groups):
+                    raise InputError("is past the limit on times", "horizon")
             elif stamp.format.startswith("exact-linucb"):
                 self.groups = {None: _Group(None, msgspec.Raw(data), None, [])}
             else:
