@@ -273,10 +273,11 @@ def main(folder: Path) -> int:
                 raise ValueError(
                     f"claim.json has another {name}. The files give {json.dumps(found)}"
                 )
-        print(f"ESTABLISHED\n{statement(facts, claim['sources'])}")
+        said = statement(facts, claim["sources"])
     except Exception as error:  # whatever goes wrong, nothing is established
         print(f"REFUSED: {error}", file=sys.stderr)
         return 1
+    print(f"ESTABLISHED\n{said}")
     return 0
 
 

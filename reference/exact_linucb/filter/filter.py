@@ -8,7 +8,7 @@ import numpy as np
 
 from exact_linucb.events.kinds import DECIDE, EVERY_MODEL, LEARN, SCALE, Events, Learn, Scale
 from exact_linucb.filter import loop
-from exact_linucb.filter.loop import Changes, FloatModels, Offers
+from exact_linucb.filter.loop import SHARED_SLOT, Changes, FloatModels, Offers
 from exact_linucb.reals.arrays import Array, Floats, Indices, approximate
 from exact_linucb.reals.reading import to_float
 from exact_linucb.ridge.exact import ExactRidge
@@ -17,7 +17,6 @@ from exact_linucb.ridge.models import Models
 # After so many roundings, a model's sums are read again from the exact state. Discounted sums
 # take longer to work out, and a policy's, which are never rounded, longer still.
 _MOST_ROUNDINGS, _MOST_DISCOUNTED_ROUNDINGS, _MOST_ONLINE_ROUNDINGS = 2**11, 2**16, 2**24
-_SHARED_SLOT = 0  # of the models that no event has named
 _NO_SLOT = -1
 _BY_SLOT = FloatModels._fields.index("work")  # the arrays before it have a part for each slot
 _LEAST = 5e-324
@@ -54,7 +53,7 @@ class Filter:
         """Model k, or every model, has been restored."""
         if k == EVERY_MODEL:
             self._slots[:], self._used = _NO_SLOT, 0
-        elif k < len(self._slots) and self._slots[k] > _SHARED_SLOT:
+        elif k < len(self._slots) and self._slots[k] > SHARED_SLOT:
             self._floats.roundings[self._slots[k]] = np.inf  # so it is read again
         elif k < len(self._slots):
             self._slots[k] = _NO_SLOT
@@ -91,7 +90,7 @@ class Filter:
             more = np.full(used.max() + 1 - len(self._slots), _NO_SLOT)
             self._slots = np.append(self._slots, more)
         slots, floats = self._slots[used], self._floats
-        owners, own = used[slots > _SHARED_SLOT], slots[slots > _SHARED_SLOT]
+        owners, own = used[slots > SHARED_SLOT], slots[slots > SHARED_SLOT]
         with np.errstate(all="ignore"):
             limit = self._most_roundings * floats.V.diagonal(0, 1, 2)[own]
             is_worn = ~(floats.roundings[own] <= limit).all(1)
@@ -99,15 +98,15 @@ class Filter:
             self._read(slot, models, k)
 
         new = used[slots == _NO_SLOT]
-        self._slots[new] = _SHARED_SLOT
+        self._slots[new] = SHARED_SLOT
         named = np.array(models.named_among(new.tolist()), dtype=np.intp)
         self._slots[named] = self._new_slots(len(named))
         for k in named.tolist():
             self._read(self._slots.item(k), models, k)
-        leaving = changed[self._slots[changed] == _SHARED_SLOT]
+        leaving = changed[self._slots[changed] == SHARED_SLOT]
         self._slots[leaving] = own = self._new_slots(len(leaving))
         for array in self._floats[:_BY_SLOT] if len(own) else ():
-            array[own] = array[_SHARED_SLOT]
+            array[own] = array[SHARED_SLOT]
 
     def enclose_events(self, models: Models, events: Events) -> Floats:
         """The output for a block's options and then its probes.

@@ -25,6 +25,8 @@ SMALL = 2.0**-200  # covers every other underflow, while floor_i >= SMALL^2
 MOST_LEVERAGE = 1e3  # past this, updating an inverse cancels too many digits to be a good guess
 LARGE_DIMENSION = 32  # from here on, it pays to skip a vector's zeros, and not to tabulate W
 
+SHARED_SLOT = 0  # of the models that no event has named
+
 # What a model needs before it is next used.
 READY, NEEDS_THETA, NEEDS_INVERSE = range(3)
 
@@ -381,6 +383,12 @@ def fill_products(a: Floats, products: Floats) -> None:
 
 
 @part
+def are_offered_alike(offers: Offers, i: int, j: int) -> bool:
+    same_terms = offers.alphas[i] == offers.alphas[j] and offers.offsets[i] == offers.offsets[j]
+    return bool(offers.rows[i] == offers.rows[j] and same_terms)
+
+
+@part
 def is_zero(a: Floats) -> bool:
     for x in a:  # noqa: SIM110 (Numba has no `all` over a generator)
         if x != 0:
@@ -407,8 +415,15 @@ def enclose(
     """Enclose the values of these options. `radius` is empty if the width is alpha."""
     y, r, d = m.work[1, 0], m.work[1, 1], m.V.shape[1]
     multiplied = -1  # the row whose products are at hand
+    untrained = -1  # the last option whose model no event has named
     for j in range(first, stop):
         k, a = offers.slots[j], offers.vectors[offers.rows[j]]
+        if k == SHARED_SLOT:
+            if untrained >= 0 and are_offered_alike(offers, untrained, j):
+                for row in range(len(out)):
+                    out[row, j] = out[row, untrained]
+                continue
+            untrained = j
         model = m.scalars[k]
         if model["needs"] != READY:
             make_ready(m, k)

@@ -36,12 +36,13 @@ def suggestion(sample: Sample, files: Sequence[str], given: Mapping[str, Any]) -
         found = [name for name in sample if re.fullmatch(pattern, plain[name])]
         found.sort(key=lambda name: plain[name] != keyword)
         if keyword == "scores" and not found:
-            found = [name[:3] for name in sample if plain[name].startswith("ucb_")]
+            found = _prefixes_of_arms(sample, flags.get("choice"))
         if found:
             flags.setdefault(keyword, found[0])
 
     used = {str(value) for value in flags.values()}
-    free = [name for name in sample if name not in used]
+    by_arm = f"{flags['scores']}_" if "scores" in flags else ()
+    free = [name for name in sample if name not in used and not name.startswith(by_arm)]
     vectors = [name for name in free if Shape.of(firsts[name]) and _is_number(firsts[name])]
     others = rf"{_TIME}|(.*_)?id|(ucb|score|predicted|bonus)(_.*)?|round|forced|"
     numeric = [x for x in free if _is_number(firsts[x]) and not re.fullmatch(others, plain[x])]
@@ -49,6 +50,7 @@ def suggestion(sample: Sample, files: Sequence[str], given: Mapping[str, Any]) -
     flags.setdefault("choice", "COLUMN")
     if "reward" not in flags:
         flags |= {"reward": "COLUMN", "rewards": flags.get("rewards", "FILE")}
+        flags.setdefault("id", "COLUMN")
 
     shape = Shape.of(firsts[vectors[0]]) if vectors else None
     is_shared = "chosen" in plain.values() or (shape and shape.is_by_option)
@@ -58,10 +60,22 @@ def suggestion(sample: Sample, files: Sequence[str], given: Mapping[str, Any]) -
     if flags["algorithm"] in ("disjoint", "hybrid"):
         scores = contents(firsts.get(flags.get("scores", "")))
         chosen = {name_of(x) for x in sample.get(flags["choice"], ()) if not is_blank(x)}
-        arms = list(scores) if isinstance(scores, dict) else sorted(chosen)
+        scored = [name.removeprefix(by_arm or "") for name in sample if name.startswith(by_arm)]
+        arms = list(scores) if isinstance(scores, dict) else scored or sorted(chosen)
         flags.setdefault("arms", arms if 1 < len(arms) <= _MOST_ARMS else "EVERY,ARM,IN,ORDER")
     flags = {key: x for key, x in flags.items() if not (isinstance(x, str) and x == key)}
     return f"It has {listing(list(sample))}. Try:\n  {command_line(files, flags)}"
+
+
+def _prefixes_of_arms(sample: Sample, choice: str | None) -> list[str]:
+    """Each NAME for which there is a column NAME_<arm> for every arm that was chosen."""
+    chosen = sorted({name_of(x) for x in sample.get(choice or "", ()) if not is_blank(x)})
+    prefixes = [
+        x.removesuffix(f"_{arm}") for arm in chosen[:1] for x in sample if x.endswith(f"_{arm}")
+    ]
+    complete = [x for x in prefixes if all(f"{x}_{arm}" in sample for arm in chosen)]
+    # `score_<arm>` needs no flag, and these others are no scores.
+    return [x for x in complete if plain_name(x) not in ("score", "reward", "predicted", "bonus")]
 
 
 def _is_number(cell: Any) -> bool:
