@@ -1,5 +1,6 @@
 """A service's accidents are named with their round, and a fault is not taken for them."""
 
+import copy
 import csv
 from itertools import product
 
@@ -10,7 +11,7 @@ from exact_linucb import audit
 from exact_linucb.auditing.diagnosis import evidence, incidents
 from exact_linucb.logs import stream
 from faults.plain import diagnosis, plain_log
-from faults.service import service_log
+from faults.service import Models, service_log
 from support.files import json_lines
 
 NAMES = [
@@ -169,3 +170,27 @@ def test_a_fault_that_one_update_brings_out_is_given_with_the_incident():
     entry = diagnosis(log)[0]
     assert entry.name == "reward-clipped"
     assert entry.notes[0].startswith(f"One incident fits as well. The update of round {number} ")
+
+
+@pytest.mark.parametrize("is_from_checkpoint", [False, True])
+def test_a_restart_that_late_rewards_follow_before_the_next_round(is_from_checkpoint):
+    """The rewards of three rounds come together. At round 61, one comes before the restart."""
+    rng, start = np.random.default_rng(1), Models(1, 3, 2, np.float64)
+    log = [{"algorithm": "shared", "alpha": 0.8, "lambda": 2, "arithmetic": "float64"}]
+    if is_from_checkpoint:
+        start.learn(0, np.array([1.0, 2.0, -1.0]), 1)
+        log.append({"event": "restore", "V": start.V[0].tolist(), "b": start.b[0].tolist()})
+    models, waiting = copy.deepcopy(start), []
+    for t in range(1, 121):
+        A = rng.normal(size=(4, 3))
+        scores = models.scores(A, 0.8)
+        choice = int(scores.argmax())
+        log.append({"id": t, "actions": A.tolist(), "choice": choice, "scores": scores.tolist()})
+        waiting.append((t, A[choice], float(rng.random() < 0.5)))
+        while t % 3 == 0 and waiting:
+            number, a, reward = waiting.pop(0)
+            log.append({"id": number, "reward": reward})
+            models.learn(0, a, reward)
+            if number == 58:
+                models = copy.deepcopy(start)
+    assert found(log) == {61: "reset"}

@@ -133,8 +133,8 @@ def report_lines(report: Report) -> Iterator[str]:
     if report.diagnosis:
         yield from ("", "Diagnosis")
         yield from (f"  {safe(x)}" for entry in report.diagnosis for x in str(entry).splitlines())
+    yield ""
+    yield from table(particulars(report), "<<")
     if report.blind_spots:
         yield from ("", "Blind spots", f"  {report.blind_spots.headline}")
         yield from (f"  {fault.name}: {fault.cause}" for fault in report.blind_spots.faults)
-    yield ""
-    yield from table(particulars(report), "<<")

@@ -1,6 +1,7 @@
 """The accidents that could have caused a run's first failure, each as an edit to its events."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -156,6 +157,25 @@ class Scene:
             yield self._reset(self._first, wrong[0])
         if self._older and not has_grown:
             yield from self._of_many_updates(self._older)
+        if not has_grown:
+            yield from self._of_restarts()
+
+    def _of_restarts(self) -> Iterator[Incident]:
+        """To untrained models or to the first ones. Late rewards may come before the next round."""
+        run = self._run
+        stretch = run.stretch_of(self._first)
+        counts = [len(events.learns.models) for events in run.stretches[:stretch]]
+        loaded = max((i for i in range(stretch) if run.stretches[i].restores), default=None)
+        late = min(counts[-1], _SHORT_OUTAGE) if counts else 0
+        for j in range(self._learned, self._learned - late - 1, -1):
+            if j < self._learned:
+                reset = self._reset(self._first, EVERY_MODEL)
+                edits = (*reset.difference.edits, self._learning(j, self._learned, 1))
+                yield reset._replace(difference=replace(reset.difference, edits=edits))
+            if loaded is not None and (start := sum(counts[:loaded])) + 1 < j:
+                lost = counted(j - start, "update")
+                cause = f"Before {{round}}, the models went back to a state without {lost}."
+                yield self._at(self._first, "reset", cause, self._learning(start, j, -1))
 
     def _reset(self, position: int, k: int) -> Incident:
         whose = "Every model" if k == EVERY_MODEL else f"The model of arm {self._arm(k)}"

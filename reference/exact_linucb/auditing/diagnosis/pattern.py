@@ -13,6 +13,7 @@ from exact_linucb.reals.arrays import Floats, Indices
 _FEW = 3  # values; fewer show no pattern
 _MANY = 24
 _MOST_ARMS = 5
+_CHANCE = 0.05  # what rewards drawn at random would share more often is not worth saying
 
 
 def what_failures_share(search: Search) -> Iterator[str]:
@@ -90,12 +91,17 @@ def _of_updates(trial: Trial) -> Iterator[str]:
     )
     if len(latest) == 1:
         return
-    rewards = learns.rewards[latest]
+    rewards = learns.rewards
     kinds = {"of 0": rewards == 0, "below 0": rewards < 0, "above 1": rewards > 1}
+    telling = [
+        words
+        for words, holds in kinds.items()
+        if holds[latest].all() and holds.mean() ** len(latest) < _CHANCE
+    ]
     if len(set(counts)) == 1:
         yield f"Each arm that goes wrong does so after {counted(counts[0], 'update')}."
-    elif kind := next((words for words, holds in kinds.items() if holds.all()), None):
-        yield f"Each arm that goes wrong does so after a reward {kind}."
+    elif telling:
+        yield f"Each arm that goes wrong does so after a reward {telling[0]}."
 
 
 def _of_errors(trial: Trial) -> Iterator[str]:

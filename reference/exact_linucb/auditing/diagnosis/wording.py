@@ -82,7 +82,7 @@ def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explana
             id=x.id,
             time=x.time,
         )
-        for x in story.incidents
+        for x in sorted(story.incidents, key=lambda x: x.round)
     ]
     if shared:
         summary += f" Also: {shared.cause} {shared.fix}"
