@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.events.arms import Arms
 from exact_linucb.events.kinds import PER_OPTION
 from exact_linucb.logs.settings import NAMES, Settings
@@ -16,7 +16,7 @@ Message = Mapping[str, Any]
 class Player:
     """Call it with a request to get the reply. Without a fault it is a correct port."""
 
-    def __init__(self, fault: type[Port] = Port) -> None:
+    def __init__(self, fault: type[FloatPort] = FloatPort) -> None:
         self._fault = fault
 
     def __call__(self, request: Message) -> dict[str, Any]:
@@ -27,7 +27,7 @@ class Player:
         settings = Settings.read({name: request.get(name) for name in NAMES}, "float64")
         self._arms = Arms(settings.arms) if settings.arms else None
         applies = settings.algorithm in getattr(self._fault, "algorithms", [settings.algorithm])
-        self._port = (self._fault if applies else Port)(settings)
+        self._port = (self._fault if applies else FloatPort)(settings)
         return {"ok": True}
 
     def choose(self, request: Message) -> dict[str, Any]:

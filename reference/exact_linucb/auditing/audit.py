@@ -27,7 +27,7 @@ from exact_linucb.tables.request import (
     read_config,
     refuse_to_overwrite,
 )
-from exact_linucb.tables.state import State
+from exact_linucb.tables.state import StoredState
 
 
 def audit(
@@ -75,7 +75,7 @@ def audit(
 
     with ExitStack() as stack:
         writer = None if certificate is None else stack.enter_context(open_certificate(certificate))
-        state = None if request.state is None else State(request.state)
+        state = None if request.state is None else StoredState(request.state)
         source = stack.enter_context(_opened(log, request, state))
         report = Report(source.name, source.settings, columns=source.columns, title=request.title)
         report.ignored = list(source.settings.ignored)
@@ -124,7 +124,7 @@ def audit(
     return report
 
 
-def _opened(log: Any, request: Request, state: State | None) -> AbstractContextManager[Log]:
+def _opened(log: Any, request: Request, state: StoredState | None) -> AbstractContextManager[Log]:
     defaults = {} if state is None else state.defaults
     if request.sets_batches:
         defaults["batch"] = "manual"

@@ -7,7 +7,7 @@ from exact_linucb.logs.rewardtable import RewardTables
 from exact_linucb.logs.sources import is_path
 from exact_linucb.logs.suggesting import command_line
 from exact_linucb.tables.request import Request
-from exact_linucb.tables.state import State
+from exact_linucb.tables.state import StoredState
 
 
 class Source(NamedTuple):
@@ -18,7 +18,7 @@ class Source(NamedTuple):
     sha256: str | None
 
 
-def sources_of(log: Log, rewards: RewardTables, state: State | None) -> list[Source]:
+def sources_of(log: Log, rewards: RewardTables, state: StoredState | None) -> list[Source]:
     """Once they have all been read."""
     sources = [Source("log", x.name, x.sha256) for x in log.inputs]
     sources += [Source("rewards", x.name, x.sha256) for x in rewards.inputs]

@@ -12,7 +12,7 @@ from exact_linucb.cli import options
 from exact_linucb.cli.output import print_json, print_lines
 
 if TYPE_CHECKING:
-    from exact_linucb.conformance.outcome import Outcome
+    from exact_linucb.conformance.outcome import Conformance
     from exact_linucb.conformance.protocol import Port
     from exact_linucb.conformance.terms import Declarations, Terms
 
@@ -91,7 +91,7 @@ def opened(words: Sequence[str], library: str | None, timeout: float) -> Iterato
         yield chosen
 
 
-def finish(outcome: "Outcome", noun: str, as_json: bool, **more: object) -> NoReturn:
+def finish(outcome: "Conformance", noun: str, as_json: bool, **more: object) -> NoReturn:
     from exact_linucb.render.conformance import outcome_lines
 
     if as_json:

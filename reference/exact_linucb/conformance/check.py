@@ -6,10 +6,10 @@ from typing import get_args
 
 from exact_linucb import limits
 from exact_linucb.conformance.case import Case, Tier
-from exact_linucb.conformance.dialogue import Trial, attempt
+from exact_linucb.conformance.dialogue import Attempt, attempt
 from exact_linucb.conformance.fitting import fitted
 from exact_linucb.conformance.golden.store import load
-from exact_linucb.conformance.outcome import Outcome
+from exact_linucb.conformance.outcome import Conformance
 from exact_linucb.conformance.protocol import Port
 from exact_linucb.conformance.terms import Terms
 from exact_linucb.errors import InputError, quoted
@@ -63,16 +63,16 @@ def check(
     skips: Collection[str] = (),
     all_cases: Collection[Case] = (),
     progress: Callable[[int], None] | None = None,
-) -> Outcome:
+) -> Conformance:
     """Run the cases. A skipped case is still run: an entry that excuses no failure is stale.
 
     `all_cases` is the set that the cases were selected from. An entry for one of those may stay.
     """
-    outcome, broken, stopped = Outcome(), 0, False
+    outcome, broken, stopped = Conformance(), 0, False
     for done, case in enumerate(cases):
         if progress:
             progress(done)
-        trial = Trial(case, "unrun") if stopped else attempt(port, case, terms)
+        trial = Attempt(case, "unrun") if stopped else attempt(port, case, terms)
         if trial.status in ("failed", "broken") and any(fnmatchcase(case.id, x) for x in skips):
             trial.status = "skipped"
         elif trial.error:

@@ -47,7 +47,7 @@ Status = Literal["passed", "failed", "unsupported", "broken", "skipped", "unrun"
 
 
 @dataclass
-class Trial:
+class Attempt:
     """How a case went. `log` is what was judged, and `finding` the first thing wrong in it."""
 
     case: Case
@@ -141,16 +141,16 @@ class Dialogue:
             raise PortError(f'the reply should be {{"choice": ...}}, but is {shown(reply)}')
         return reply
 
-    def judge(self) -> Trial:
+    def judge(self) -> Attempt:
         """The verdict on the replies so far. Raise PortError if one cannot be read."""
         if self._fault_in_inverse:
-            return Trial(self._case, "failed", self._fault_in_inverse, sent=self.sent)
+            return Attempt(self._case, "failed", self._fault_in_inverse, sent=self.sent)
         transcript = transcript_of(self._settings, self._exchanges)
         for line, exchange in transcript.exchanges.items():
             if exchange.number in self._stand_in_choices:
                 transcript.log[line - 1]["forced"] = True
         if not has_something_to_judge(transcript.log):
-            return Trial(self._case, "passed", sent=self.sent)
+            return Attempt(self._case, "passed", sent=self.sent)
         try:
             log, values, finding, reason = verdict_on(transcript.log, self._case.strict)
         except InputError as error:
@@ -161,25 +161,25 @@ class Dialogue:
             problem = f"{error.field}: {error.problem}\nThe reply was {shown(reply)}"
             raise PortError(f"at request {number} (choose), in the reply, {problem}") from None
         status: Status = "failed" if finding else "passed"
-        return Trial(self._case, status, reason, log, finding, values, sent=self.sent)
+        return Attempt(self._case, status, reason, log, finding, values, sent=self.sent)
 
 
-def attempt(port: Port, case: Case, terms: Terms) -> Trial:
+def attempt(port: Port, case: Case, terms: Terms) -> Attempt:
     """Put a whole case to the port. Whatever the port does, the result is a trial."""
     began = time.perf_counter()
     dialogue = Dialogue(port, case, terms)
     try:
         trial = _play_and_judge(dialogue, port, case)
     except UnsupportedError as why:
-        trial = Trial(case, "unsupported", str(why))
+        trial = Attempt(case, "unsupported", str(why))
     except PortError as error:
         reason = "\n".join([str(error), *getattr(error, "__notes__", [])])
-        trial = Trial(case, "broken", reason, error=error, sent=dialogue.sent)
+        trial = Attempt(case, "broken", reason, error=error, sent=dialogue.sent)
     trial.supports, trial.seconds = dialogue.supports, time.perf_counter() - began
     return trial
 
 
-def _play_and_judge(dialogue: Dialogue, port: Port, case: Case) -> Trial:
+def _play_and_judge(dialogue: Dialogue, port: Port, case: Case) -> Attempt:
     try:
         dialogue.start()
         dialogue.put(case.steps)
@@ -194,7 +194,7 @@ def _play_and_judge(dialogue: Dialogue, port: Port, case: Case) -> Trial:
     return dialogue.judge()
 
 
-def excusing_instability(trial: Trial) -> Trial:
+def excusing_instability(trial: Attempt) -> Attempt:
     """Pass an error that is past the audit's cap but within its bound: it is no wrong formula.
 
     Nothing is excused in the default tier, where every correct port stays within the cap.
@@ -202,5 +202,5 @@ def excusing_instability(trial: Trial) -> Trial:
     if not trial.finding or trial.error or trial.case.tier == "default":
         return trial
     if "tolerance" not in trial.log[0] and is_within_error_bound(trial.log):
-        return Trial(trial.case, "passed", values=trial.values)
+        return Attempt(trial.case, "passed", values=trial.values)
     return trial

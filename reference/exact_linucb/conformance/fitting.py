@@ -22,7 +22,7 @@ from exact_linucb.conformance.case import (
     value_of,
 )
 from exact_linucb.conformance.golden.names import each_arm_in_turn
-from exact_linucb.conformance.golden.seeded import World
+from exact_linucb.conformance.golden.seeded import SeededCases
 from exact_linucb.conformance.script import Script, parameters_of, vectors_of
 from exact_linucb.conformance.terms import (
     ALGORITHMS,
@@ -179,7 +179,7 @@ def _drawn_cases(algorithm: Algorithm, fixed: Fixed, headroom: int) -> Iterator[
     """Seeded histories in which every feature and every arm takes part."""
     for number in range(1, _WORLDS + 1):
         id = f"fitted/drawn/{algorithm}/{number}"
-        world = World(id, options=len(fixed.get("arms", "abc")))
+        world = SeededCases(id, options=len(fixed.get("arms", "abc")))
         given = world.parameters()
         script = script_within_limits(algorithm, number, given, fixed)
         if script is None:

@@ -14,9 +14,9 @@ from exact_linucb import limits
 from exact_linucb.conformance import strategies
 from exact_linucb.conformance.case import BASE_ALGORITHMS, Case
 from exact_linucb.conformance.check import cases_for, check, selected
-from exact_linucb.conformance.dialogue import Trial, attempt, excusing_instability
+from exact_linucb.conformance.dialogue import Attempt, attempt, excusing_instability
 from exact_linucb.conformance.moves import VARIANTS, Scope
-from exact_linucb.conformance.outcome import Outcome
+from exact_linucb.conformance.outcome import Conformance
 from exact_linucb.conformance.protocol import Port
 from exact_linucb.conformance.script import Script
 from exact_linucb.conformance.terms import Terms, fixed_script
@@ -54,7 +54,7 @@ def fuzz(
     examples: int = 200,
     harsh: bool = False,
     progress: Callable[[int], None] | None = None,
-) -> Outcome:
+) -> Conformance:
     """The outcome's trials are the examples that were tried, and last the shrunk failure."""
     examples = whole_number(examples, "examples", 1, limits.EXAMPLES)
 
@@ -63,14 +63,14 @@ def fuzz(
     for algorithm in terms.algorithms or BASE_ALGORITHMS:
         trial = attempt(port, _settings_alone(fixed_script(algorithm, 1, {}, terms.fixed)), terms)
         if trial.timed_out:
-            return Outcome([trial])
+            return Conformance([trial])
         supports += trial.supports
     scope = Scope.of(terms, [name for name in VARIANTS if name in supports], harsh)
 
     search = _Search(port, terms, harsh, progress)
     _run_hypothesis(search, scope, seed, examples)
     search.drop_needless_steps()
-    outcome = Outcome([*search.trials, search.failure] if search.failure else search.trials)
+    outcome = Conformance([*search.trials, search.failure] if search.failure else search.trials)
     if outcome.smallest and not outcome.smallest.timed_out:
         # Many faults fit one tiny failure. The golden vectors tell them apart.
         vectors = selected(cases_for(terms), algorithms=terms.algorithms, float32=terms.is_float32)
@@ -120,8 +120,8 @@ class _Search:
         self, port: Port, terms: Terms, harsh: bool, progress: Callable[[int], None] | None
     ) -> None:
         self._port, self._terms, self._harsh, self._progress = port, terms, harsh, progress
-        self.trials: list[Trial] = []
-        self.failure: Trial | None = None
+        self.trials: list[Attempt] = []
+        self.failure: Attempt | None = None
         self._budget = _SHRINK_BUDGET
 
     def run(self, case: Case) -> None:
@@ -149,7 +149,7 @@ class _Search:
             if self._attempt(fewer).timed_out or self._budget <= 0:
                 return
 
-    def _attempt(self, case: Case) -> Trial:
+    def _attempt(self, case: Case) -> Attempt:
         trial = attempt(self._port, case, self._terms)
         if not self._harsh:
             trial = excusing_instability(trial)
@@ -162,7 +162,7 @@ class _Search:
         return trial
 
 
-def _size(trial: Trial) -> tuple[bool, int, int]:
+def _size(trial: Attempt) -> tuple[bool, int, int]:
     """Smaller is a better report. Wrong arithmetic says more than a crash."""
     lines = len(trial.reproducer or trial.sent)
     return trial.status == "broken", lines, trial.case.settings["dimension"]

@@ -15,13 +15,13 @@ from exact_linucb.errors import MissingPackageError
 Vector = list[float]
 
 
-class Start(CaseSettings):
+class StartRequest(CaseSettings):
     """What `start` holds."""
 
     arithmetic: str
 
 
-def _require(settings: Start, name: str, *values: object) -> None:
+def _require(settings: StartRequest, name: str, *values: object) -> None:
     if settings.get(name) not in values:
         raise NotImplementedError(f"it has only {name} {' or '.join(map(str, values))}")
 
@@ -35,7 +35,7 @@ def _best(arms: list[Arm], scores: Sequence[float], eligible: list[Arm]) -> Mess
 class Mabwiser:
     supports = ("bulk",)
 
-    def __init__(self, settings: Start) -> None:
+    def __init__(self, settings: StartRequest) -> None:
         from mabwiser.mab import MAB, LearningPolicy
 
         _require(settings, "algorithm", "disjoint")
@@ -61,7 +61,7 @@ class Mabwiser:
 class ContextualBandits:
     supports = ("bulk", "intercept")
 
-    def __init__(self, settings: Start) -> None:
+    def __init__(self, settings: StartRequest) -> None:
         from contextualbandits.online import LinUCB
 
         _require(settings, "algorithm", "disjoint")
@@ -95,7 +95,7 @@ class ContextualBandits:
 class River:
     supports = ("discount",)
 
-    def __init__(self, settings: Start) -> None:
+    def __init__(self, settings: StartRequest) -> None:
         from river.bandit import LinUCBDisjoint
 
         _require(settings, "algorithm", "disjoint")
@@ -122,7 +122,7 @@ class CobaShared:
 
     supports = ("intercept",)
 
-    def __init__(self, settings: Start) -> None:
+    def __init__(self, settings: StartRequest) -> None:
         from coba.learners import LinUCBLearner
 
         features = [1, "a"] if settings.get("intercept") else ["a"]
@@ -141,7 +141,7 @@ class CobaDisjoint:
 
     supports = ("intercept",)
 
-    def __init__(self, settings: Start) -> None:
+    def __init__(self, settings: StartRequest) -> None:
         from coba.learners import LinUCBLearner
 
         arms = settings["arms"]
@@ -158,13 +158,13 @@ class CobaDisjoint:
         self._learner.learn(context, self._codes[arm], reward, 1)
 
 
-def _coba(settings: Start) -> CobaDisjoint | CobaShared:
+def _coba(settings: StartRequest) -> CobaDisjoint | CobaShared:
     _require(settings, "algorithm", "disjoint", "shared")
     _require(settings, "lambda", 1)
     return CobaDisjoint(settings) if "arms" in settings else CobaShared(settings)
 
 
-LIBRARIES: dict[str, Callable[[Start], Policy]] = {
+LIBRARIES: dict[str, Callable[[StartRequest], Policy]] = {
     "mabwiser": Mabwiser,
     "contextualbandits": ContextualBandits,
     "river": River,

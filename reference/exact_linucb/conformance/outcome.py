@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.conformance.case import Message, Variant, variants_in
-from exact_linucb.conformance.dialogue import Status, Trial
+from exact_linucb.conformance.dialogue import Attempt, Status
 from exact_linucb.conformance.transcript import Log
 from exact_linucb.errors import quoted
 from exact_linucb.version import VERSION
@@ -17,14 +17,14 @@ _LEAST_SHARE_TAKEN = 1 / 4
 
 
 @dataclass
-class Outcome:
+class Conformance:
     """It is true only for a pass. `error` means that there is no verdict on the arithmetic."""
 
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[Attempt] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)  # entries of a skip list
-    evidence: list[Trial] = field(default_factory=list)  # what the diagnosis rests on
+    evidence: list[Attempt] = field(default_factory=list)  # what the diagnosis rests on
 
-    def having(self, status: Status) -> list[Trial]:
+    def having(self, status: Status) -> list[Attempt]:
         return [trial for trial in self.trials if trial.status == status]
 
     @property
@@ -74,7 +74,7 @@ class Outcome:
         return sum(trial.values for trial in self.trials)
 
     @cached_property
-    def smallest(self) -> Trial | None:
+    def smallest(self) -> Attempt | None:
         """The failure with the shortest reproducer."""
         failures = (trial for trial in self.having("failed") if trial.finding)
         return min(failures, key=lambda trial: _size(trial.reproducer), default=None)
@@ -113,7 +113,7 @@ class Outcome:
         }
 
 
-def _as_json(trial: Trial) -> Message:
+def _as_json(trial: Attempt) -> Message:
     return {
         "id": trial.case.id,
         "pins": trial.case.pins,

@@ -22,7 +22,7 @@ from exact_linucb.lesson.contract import (
     stable_best,
 )
 from exact_linucb.lesson.records import Record
-from exact_linucb.lesson.snapshot import Closed, Pending, Snapshot
+from exact_linucb.lesson.snapshot import Closed, ControllerSnapshot, Pending
 from exact_linucb.reals.text import fraction_text
 
 Answer = dict[str, Any]  # `applied`, and a `reason` if that is false
@@ -117,13 +117,15 @@ class Controller(ABC):
     def snapshot(self) -> dict[str, Any]:
         """The whole state, as data that `json.dumps` takes."""
         decisions = self._pending, self._closed
-        return stored.encode(Snapshot(stored.FORMAT, stored.VERSION, self.name, *decisions))
+        return stored.encode(
+            ControllerSnapshot(stored.FORMAT, stored.VERSION, self.name, *decisions)
+        )
 
     def restore(self, snapshot: Mapping[str, object] | str | bytes) -> None:
         """Take the state of a snapshot, or of its JSON text."""
-        self._restore_decisions(stored.decode(snapshot, self.name, Snapshot), credited=0)
+        self._restore_decisions(stored.decode(snapshot, self.name, ControllerSnapshot), credited=0)
 
-    def _restore_decisions(self, snapshot: Snapshot, credited: int) -> None:
+    def _restore_decisions(self, snapshot: ControllerSnapshot, credited: int) -> None:
         for key, pending in snapshot.pending.items():
             address = pending.run_id, pending.step, pending.candidate_id
             if not 0 <= pending.step <= 2**53 or key != decision_id(*address, self.name):

@@ -48,22 +48,22 @@ class _Header(msgspec.Struct):
     name: str
 
 
-class Snapshot(_Header, forbid_unknown_fields=True):
+class ControllerSnapshot(_Header, forbid_unknown_fields=True):
     pending: dict[str, Pending]
     closed: dict[str, Closed]
 
 
-class LinUCBSnapshot(Snapshot, forbid_unknown_fields=True):
+class LinUCBSnapshot(ControllerSnapshot, forbid_unknown_fields=True):
     alpha: Stored
     learn: bool
     observed: int
     families: dict[str, Family]
 
 
-S = TypeVar("S", bound=Snapshot)
+S = TypeVar("S", bound=ControllerSnapshot)
 
 
-def encode(snapshot: Snapshot) -> dict[str, Any]:
+def encode(snapshot: ControllerSnapshot) -> dict[str, Any]:
     """Plain data that shares nothing with the controller."""
     return dict(msgspec.to_builtins(snapshot))
 

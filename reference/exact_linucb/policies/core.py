@@ -34,7 +34,7 @@ from exact_linucb.kernel.linear import ZERO
 from exact_linucb.policies import snapshot
 from exact_linucb.policies.bound import past_bound
 from exact_linucb.policies.ranking import Ties
-from exact_linucb.policies.selection import Offer, Selection
+from exact_linucb.policies.selection import RoundOptions, Selection
 from exact_linucb.policies.widths import Radius, Width, admitted, float_radius
 from exact_linucb.reals.arrays import (
     Array,
@@ -115,7 +115,9 @@ class LinUCB:
         )
         self.models = make_models(self.lowering.dimension, self.lam, width, self.literal, False)
         self._filter: OnlineFilter | None = None
-        self._usual: Offer | None = None  # the last offer of every arm, or of so many actions
+        self._usual: RoundOptions | None = (
+            None  # the last offer of every arm, or of so many actions
+        )
 
     def copy(self) -> Self:
         """A policy in the same state that learns on its own."""
@@ -173,7 +175,7 @@ class LinUCB:
             at = np.arange(count) if positions is None else positions
             rows = np.arange(len(at)) if len(vectors) > 1 else np.zeros(len(at), np.intp)
             numbers = filled(len(at), lowering.alpha), filled(len(at), 0.0)
-            usual = Offer(at, lowering.models_of(at), rows, vectors, *numbers)
+            usual = RoundOptions(at, lowering.models_of(at), rows, vectors, *numbers)
             self._usual = usual if positions is None else self._usual
         at, models, rows, _, alphas, added = usual
         vectors, rows = lowering.model_vectors(vectors, rows, at)
@@ -187,9 +189,9 @@ class LinUCB:
             alphas = exact_numbers([admitted(x, "alpha") for x in each])
         if offsets is not None:
             added = exact_array(self._by_option(offsets, at, "offsets"), 1, "offsets")
-        return self.consider(Offer(at, models, rows, vectors, alphas, added))
+        return self.consider(RoundOptions(at, models, rows, vectors, alphas, added))
 
-    def consider(self, offer: Offer) -> Selection:
+    def consider(self, offer: RoundOptions) -> Selection:
         """Select among options that are already checked and lowered. Nothing changes."""
         filtered = None
         if not self.literal:

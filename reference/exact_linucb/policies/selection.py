@@ -27,7 +27,7 @@ Enclosure = tuple[float, float]
 _MOST_SHOWN = 20
 
 
-class Offer(NamedTuple):
+class RoundOptions(NamedTuple):
     """One round's options, as events/kinds.py describes them."""
 
     positions: Indices
@@ -38,7 +38,7 @@ class Offer(NamedTuple):
     offsets: Array
 
 
-def offer_of(options: Options, i: int) -> Offer:
+def offer_of(options: Options, i: int) -> RoundOptions:
     """The options of decision i."""
     own = options.of_decision(i)
     rows = options.rows[own]
@@ -47,13 +47,15 @@ def offer_of(options: Options, i: int) -> Offer:
         options.vectors[first : last + 1],
         (options.alphas[own], options.offsets[own]),
     )
-    return Offer(options.positions[own], options.models[own], rows - first, vectors, *numbers)
+    return RoundOptions(
+        options.positions[own], options.models[own], rows - first, vectors, *numbers
+    )
 
 
 class _Moments:
     """The exact predicted and variance of a round's options, each worked out at most once."""
 
-    def __init__(self, ridges: Sequence[Ridge], offer: Offer) -> None:
+    def __init__(self, ridges: Sequence[Ridge], offer: RoundOptions) -> None:
         self._ridges, self._offer = ridges, offer
         self._known: dict[tuple[Ridge, int], tuple[Fraction, Fraction]] = {}
 
@@ -112,7 +114,7 @@ class Selection:
 
     def __init__(
         self,
-        offer: Offer,
+        offer: RoundOptions,
         ridges: Sequence[Ridge],
         width: Width,
         arms: Sequence[Arm] | None,

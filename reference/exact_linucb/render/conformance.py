@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
 from exact_linucb.conformance.case import Message
-from exact_linucb.conformance.dialogue import Trial
-from exact_linucb.conformance.outcome import Outcome
+from exact_linucb.conformance.dialogue import Attempt
+from exact_linucb.conformance.outcome import Conformance
 from exact_linucb.errors import counted
 from exact_linucb.render.terminal import safe, table
 
@@ -24,7 +24,7 @@ def _json_lines(records: list[Message]) -> Iterable[str]:
     return map(json.dumps, records)
 
 
-def _headline(outcome: Outcome, noun: str) -> str:
+def _headline(outcome: Conformance, noun: str) -> str:
     counts = ", ".join(f"{n:,} {name}" for name, n in outcome.counts.items() if n)
     if outcome.verdict == "error":
         what = "the adapter is broken" if outcome.having("broken") else f"no {noun} was checked"
@@ -32,7 +32,7 @@ def _headline(outcome: Outcome, noun: str) -> str:
     return f"{outcome.verdict.upper()}: {counts}"
 
 
-def outcome_lines(outcome: Outcome, noun: str, in_python: bool = False) -> Iterator[str]:
+def outcome_lines(outcome: Conformance, noun: str, in_python: bool = False) -> Iterator[str]:
     """`noun` is what a trial is called: a case or an example. Python has no flags or replies."""
     yield _headline(outcome, noun)
     if variants := outcome.variants_at_fault:
@@ -65,7 +65,7 @@ def outcome_lines(outcome: Outcome, noun: str, in_python: bool = False) -> Itera
         yield from ("", f"In {where} the port reported no values, so only its choices were judged.")
 
 
-def too_few_lines(outcome: Outcome) -> Iterator[str]:
+def too_few_lines(outcome: Conformance) -> Iterator[str]:
     """Why a test fails although no case did."""
     passed = outcome.counts["passed"]
     yield f"NO VERDICT: the port declined all but {passed:,} of {len(outcome.trials):,} cases"
@@ -73,7 +73,7 @@ def too_few_lines(outcome: Outcome) -> Iterator[str]:
     yield from ("", _advice_on_fixed_settings(in_python=True))
 
 
-def _unsupported(outcome: Outcome, noun: str) -> Iterator[str]:
+def _unsupported(outcome: Conformance, noun: str) -> Iterator[str]:
     reasons = Counter(trial.reason for trial in outcome.having("unsupported"))
     if reasons:
         yield from ("", "Unsupported")
@@ -92,7 +92,7 @@ def _as_keywords(text: str) -> str:
     return text.replace("--decimals ", "decimals=")
 
 
-def _listed(title: str, trials: list[Trial], in_python: bool) -> Iterator[str]:
+def _listed(title: str, trials: list[Attempt], in_python: bool) -> Iterator[str]:
     if trials:
         yield from ("", title)
     rows = (
@@ -105,7 +105,7 @@ def _listed(title: str, trials: list[Trial], in_python: bool) -> Iterator[str]:
         yield more if in_python else f"{more}: --json lists them"
 
 
-def _broken(trial: Trial, others_passed: bool, in_python: bool) -> Iterator[str]:
+def _broken(trial: Attempt, others_passed: bool, in_python: bool) -> Iterator[str]:
     yield from ("", safe(f"Broken adapter, in {trial.case.id}: there is no answer to judge."))
     yield from _indented(trial.reason)
     if others_passed:
@@ -118,7 +118,7 @@ def _broken(trial: Trial, others_passed: bool, in_python: bool) -> Iterator[str]
     yield from (f"  {line}" for line in _json_lines(trial.sent if whole else trial.sent[-1:]))
 
 
-def junit(outcome: Outcome) -> bytes:
+def junit(outcome: Conformance) -> bytes:
     """The outcome as JUnit XML. `safe` keeps out the characters that XML cannot hold."""
     tags = {"failed": "failure", "broken": "error"}
     suite = ElementTree.Element("testsuite", name="exact-linucb")

@@ -26,7 +26,7 @@ from exact_linucb.ridge.models import Models
 from exact_linucb.tables.ordering import Bucket, Ordering, TimedNotice, times_of
 from exact_linucb.tables.request import Request
 from exact_linucb.tables.savedlog import SavedLog
-from exact_linucb.tables.state import Start, State, StateWriter, Unlearned
+from exact_linucb.tables.state import GroupStart, StateWriter, StoredState, Unlearned
 from exact_linucb.tables.unlearned import as_arrays, from_arrays
 
 
@@ -40,7 +40,7 @@ class Course:
         self,
         request: Request,
         log: Log,
-        state: State | None,
+        state: StoredState | None,
         lowering: Lowering,
         models: Models,
         stack: ExitStack,
@@ -104,7 +104,7 @@ class Course:
 
     def _start(self, group: str | None, has_unlearned: bool) -> list[Restore]:
         """Give the schedule what a group starts with, and return its models."""
-        lowering, start = self._lowering, Start()
+        lowering, start = self._lowering, GroupStart()
         if self._state is not None:
             start = self._state.start(group, self._settings, lowering)
         if self._saved_log is not None:

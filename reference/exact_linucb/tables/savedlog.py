@@ -16,7 +16,7 @@ from exact_linucb.events.timing import Arrivals
 from exact_linucb.logs.settings import VERSION, Settings, number_json
 from exact_linucb.logs.writing import Line, entry_line, offer_line
 from exact_linucb.reals.arrays import Column, Indices
-from exact_linucb.tables.state import Start
+from exact_linucb.tables.state import GroupStart
 
 
 class SavedLog:
@@ -32,7 +32,7 @@ class SavedLog:
     def _write(self, lines: Iterable[Line]) -> None:
         self._file.write("".join(json.dumps(line) + "\n" for line in lines).encode())
 
-    def start(self, start: Start, lowering: Lowering, has_unlearned: bool) -> None:
+    def start(self, start: GroupStart, lowering: Lowering, has_unlearned: bool) -> None:
         """The next group begins."""
         if self._settings.window and (self._has_started or start.restores):
             raise InputError("a log with a window has neither groups nor a state", "--save-log")

@@ -90,7 +90,7 @@ class Unlearned(NamedTuple):
 
 
 @dataclass
-class Start:
+class GroupStart:
     """Where one group's models start, and the updates that its schedule holds."""
 
     restores: list[Restore] = field(default_factory=list)
@@ -98,7 +98,7 @@ class Start:
     remembered: list[Learn] = field(default_factory=list)
 
 
-class State:
+class StoredState:
     """What --state gives. A checkpoint or a snapshot is where every group starts."""
 
     def __init__(self, source: Any) -> None:
@@ -107,7 +107,7 @@ class State:
         self.clock: Clock | None = None
         self.groups: dict[str | None, _Group] = {}
         self._checkpoint: Checkpoint | None = None
-        self._for_every_group: Start | None = None
+        self._for_every_group: GroupStart | None = None
         self.is_saved_audit = False
         try:
             self._read(source)
@@ -168,14 +168,14 @@ class State:
         except (msgspec.MsgspecError, RecursionError) as error:
             raise InputError(f"not a policy snapshot: {error}", source=self.name) from None
 
-    def start(self, name: str | None, settings: Settings, lowering: Lowering) -> Start:
+    def start(self, name: str | None, settings: Settings, lowering: Lowering) -> GroupStart:
         """Where a group starts. One that a saved audit has not met is untrained."""
         try:
             if self.is_saved_audit:
                 group = self.groups.get(name)
-                return Start() if group is None else self._resumed(group, settings, lowering)
+                return GroupStart() if group is None else self._resumed(group, settings, lowering)
             if self._for_every_group is None and self._checkpoint is not None:
-                self._for_every_group = Start(
+                self._for_every_group = GroupStart(
                     self._checkpoint.restores(lowering, settings.arithmetic)
                 )
             elif self._for_every_group is None:
@@ -184,7 +184,7 @@ class State:
         except InputError as error:
             raise error.at(source=self.name) from None
 
-    def _resumed(self, group: _Group, settings: Settings, lowering: Lowering) -> Start:
+    def _resumed(self, group: _Group, settings: Settings, lowering: Lowering) -> GroupStart:
         policy, fresh = LinUCB.from_json(bytes(group.policy)), settings.policy()
         stored, given = policy.variant, fresh.variant
         pairs: dict[str, tuple[object, object]] = {
@@ -211,7 +211,7 @@ class State:
             [update._replace(model=models[update.model]) for update in updates]
             for updates in (schedule.waiting, schedule.remembered)
         )
-        return Start(restores, waiting, remembered)
+        return GroupStart(restores, waiting, remembered)
 
     def _models(self, group: _Group, lowering: Lowering) -> list[int]:
         """This audit's number for each of the state's models, and one for arms that are gone."""

@@ -13,9 +13,9 @@ from exact_linucb import limits
 from exact_linucb.conformance.adapter import Make, PolicyAdapter
 from exact_linucb.conformance.case import Case, Invert
 from exact_linucb.conformance.check import cases_for, check, selected
-from exact_linucb.conformance.dialogue import Trial, attempt, excusing_instability
+from exact_linucb.conformance.dialogue import Attempt, attempt, excusing_instability
 from exact_linucb.conformance.fuzz import fuzz
-from exact_linucb.conformance.outcome import Outcome
+from exact_linucb.conformance.outcome import Conformance
 from exact_linucb.conformance.protocol import InProcess
 from exact_linucb.conformance.terms import Declarations, Terms
 from exact_linucb.reals.reading import whole_number
@@ -60,18 +60,18 @@ def assert_case(
     trial = attempt(InProcess(PolicyAdapter(make)), case, declared)
     is_judged = trial.log or any(isinstance(step, Invert) for step in case.steps)
     if trial.status == "passed" and not is_judged:
-        trial = Trial(case, "unsupported", "it never offers two options, so it checks nothing")
+        trial = Attempt(case, "unsupported", "it never offers two options, so it checks nothing")
     require_trial(trial, harsh)
 
 
-def require_trial(trial: Trial, harsh: bool) -> None:
+def require_trial(trial: Attempt, harsh: bool) -> None:
     __tracebackhide__ = True
     if trial.status == "unsupported" and hypothesis.currently_in_test_context():
         hypothesis.reject()
-    _require(Outcome([trial if harsh else excusing_instability(trial)]), "example")
+    _require(Conformance([trial if harsh else excusing_instability(trial)]), "example")
 
 
-def _require(outcome: Outcome, noun: str) -> None:
+def _require(outcome: Conformance, noun: str) -> None:
     """Fail unless the outcome is a pass. An exception that the port raised is the cause."""
     __tracebackhide__ = True
     if not outcome:

@@ -31,7 +31,7 @@ from exact_linucb.textbook.rounding import (
     sums,
 )
 from exact_linucb.textbook.shown import ShownSteps, step_key
-from exact_linucb.textbook.solution import Solution, State, setting
+from exact_linucb.textbook.solution import Solution, WorkedState, setting
 
 
 class Alternatives:
@@ -107,8 +107,8 @@ class Alternatives:
         def rows(value: object) -> Matrix:
             return cast(Matrix, value if name == "V" else [value])
 
-        model, history, starts = subject.model, list[State](), list[Alternative]()
-        while isinstance(model, State) and model.origin and not starts:
+        model, history, starts = subject.model, list[WorkedState](), list[Alternative]()
+        while isinstance(model, WorkedState) and model.origin and not starts:
             history.append(model)
             model = model.origin.before
             starts = self._shown.of(Subject(model), name)
@@ -211,7 +211,7 @@ class Alternatives:
 
     def _width(self, subject: Subject) -> list[Bounds]:
         """alpha, or max(1, rho), or the root of a beta that is shown or rounded."""
-        if not (isinstance(subject.model, State) and subject.model.radius):
+        if not (isinstance(subject.model, WorkedState) and subject.model.radius):
             assert subject.option
             return self._constant(subject.option.width.value)
         radii, betas = self._bounds(subject, "rho"), self._bounds(subject, "beta")
@@ -239,7 +239,7 @@ class Alternatives:
         variances = list(map(enclosure, self._fractions(subject, "variance")))
         roots = distinct(root for variance in variances for root in self._round.roots(variance))
         widths, others = self._width(subject), list[Bounds]()
-        if isinstance(subject.model, State) and subject.model.radius:  # sqrt(beta variance)
+        if isinstance(subject.model, WorkedState) and subject.model.radius:  # sqrt(beta variance)
             betas = self._round.always(self._bounds(subject, "beta"))
             squares = self._round.optional(products(betas, variances))
             others = sorted(root for square in squares for root in self._round.roots(square))

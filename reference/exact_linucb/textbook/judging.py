@@ -27,7 +27,7 @@ Grounds = Literal["exact", "compared", "rounded", "float", "working"]  # the str
 Alternative = Bounds | Fraction | Vector | Matrix  # a value that a student's working may come to
 
 
-class Verdict(NamedTuple):
+class AnswerVerdict(NamedTuple):
     """docs/problems.md defines the results and the grounds. `places` are those of a rounding."""
 
     result: Result
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
     def earns_point(self) -> bool:
         return self.result in ("right", "carried")
 
-    def at(self, place: str) -> "Verdict":
+    def at(self, place: str) -> "AnswerVerdict":
         """The verdict, with a note of the part of the answer that it is about."""
         return self._replace(note=f"{place}: {self.note}" if self.note else place)
 
@@ -79,21 +79,21 @@ def paired(
         return None
 
 
-def judge(given: Written, right: Exact, asked: int | None, floats: bool) -> Verdict:
+def judge(given: Written, right: Exact, asked: int | None, floats: bool) -> AnswerVerdict:
     """A value against the right one. A vector or matrix gets the verdict of its worst entry.
 
     `asked` is the least number of places. With `floats`, a float's last digits may be its own.
     """
     pairs: list[tuple[str, Entry, Real | Fraction]] | None = paired(given, right)
     if pairs is None:
-        return Verdict("wrong", note=f"it should be {_shape(right)}")
+        return AnswerVerdict("wrong", note=f"it should be {_shape(right)}")
     verdicts = [(at, _number(x, Real.of(y), asked, floats)) for at, x, y in pairs]
     for result in ("wrong", "vague"):
         for at, verdict in verdicts:
             if verdict.result == result:
                 return verdict.at(f"at entry {at}") if at else verdict
     weaker = (verdict for _, verdict in verdicts if verdict.grounds != "exact")
-    return min(weaker, key=lambda x: x.places or DIGITS, default=Verdict("right", "exact"))
+    return min(weaker, key=lambda x: x.places or DIGITS, default=AnswerVerdict("right", "exact"))
 
 
 def _shape(right: Exact) -> str:
@@ -104,43 +104,51 @@ def _shape(right: Exact) -> str:
     return f"a list of {counted(len(right), 'number')}, parted by commas"
 
 
-def _number(entry: Entry, right: Real, asked: int | None, floats: bool) -> Verdict:
+def _number(entry: Entry, right: Real, asked: int | None, floats: bool) -> AnswerVerdict:
     if verdict := _equal(entry.value, right):
         return verdict
     if entry.literal is None:
         near = abs(right - values.bounds(entry.value)[0]) * 500 < abs(right)
-        return Verdict("wrong", note="it is close, but a formula counts as exact" if near else "")
+        return AnswerVerdict(
+            "wrong", note="it is close, but a formula counts as exact" if near else ""
+        )
     error, places = abs(right - Fraction(entry.literal)), places_of(entry)
     if places is None:
         note = "it is not a rounded decimal, so it counts as exact"
-        return Verdict("wrong", note=note if error * 2 <= 1 else "")
+        return AnswerVerdict("wrong", note=note if error * 2 <= 1 else "")
     unit = Fraction(10) ** -places
     if error * 2 <= unit:  # exactly halfway, either neighbour will do
         return _rounded("rounded", places, asked)
     if floats and _is_float_of(entry, right, places):
-        return Verdict("right", "float")
+        return AnswerVerdict("right", "float")
     if error * 10**_FLOAT_DIGITS < abs(right):
-        return Verdict("wrong", note="only its last digits are wrong, as a float's are: give fewer")
+        return AnswerVerdict(
+            "wrong", note="only its last digits are wrong, as a float's are: give fewer"
+        )
     if error * 2 <= 3 * unit:
-        return Verdict("wrong", note=OFF_BY_ONE)
-    return Verdict("wrong")
+        return AnswerVerdict("wrong", note=OFF_BY_ONE)
+    return AnswerVerdict("wrong")
 
 
-def _rounded(grounds: Grounds, places: int, asked: int | None) -> Verdict:
+def _rounded(grounds: Grounds, places: int, asked: int | None) -> AnswerVerdict:
     if asked is not None and places < asked:
-        return Verdict("vague", None, places, f"give at least {counted(asked, 'place')}")
-    return Verdict("right", grounds, places)
+        return AnswerVerdict("vague", None, places, f"give at least {counted(asked, 'place')}")
+    return AnswerVerdict("right", grounds, places)
 
 
-def _equal(x: values.Value, right: Real) -> Verdict | None:
+def _equal(x: values.Value, right: Real) -> AnswerVerdict | None:
     """The verdict on a value that equals the right one. None is certain: they differ."""
     if isinstance(x, Real):
         terms = (x - right).terms
         if not terms:
-            return Verdict("right", "exact")
+            return AnswerVerdict("right", "exact")
         if len({term.Q for term in terms if term.k}) <= 1:  # the normal form decides
             return None
-    return Verdict("right", "compared") if _agree(values.bounds(x), values.bounds(right)) else None
+    return (
+        AnswerVerdict("right", "compared")
+        if _agree(values.bounds(x), values.bounds(right))
+        else None
+    )
 
 
 def _agree(x: Bounds, y: Bounds) -> bool:
@@ -167,9 +175,9 @@ def _is_float_of(entry: Entry, right: Real, places: int) -> bool:
 
 def judge_by_working(
     given: Written, alternatives: Iterable[Alternative], asked: int | None, places: int | None
-) -> Verdict:
+) -> AnswerVerdict:
     """A value against what rounding the earlier steps to `places` can lead to."""
-    best = Verdict("wrong")
+    best = AnswerVerdict("wrong")
     for alternative in alternatives:
         pairs: list[tuple[str, Entry, Bounds | Fraction]] | None = paired(given, alternative)
         if pairs is None:
@@ -177,7 +185,7 @@ def judge_by_working(
         verdicts = [_reaches(x, enclosure(y), asked, places) for _, x, y in pairs]
         results = {verdict.result for verdict in verdicts}
         if results <= {"right"}:
-            return Verdict("right", "working", places)
+            return AnswerVerdict("right", "working", places)
         if "wrong" not in results:
             best = next(verdict for verdict in verdicts if verdict.result == "vague")
     return best
@@ -191,18 +199,18 @@ def near(given: Written, places: int | None) -> Bounds:
     return lower - room, upper + room
 
 
-def _reaches(entry: Entry, reached: Bounds, asked: int | None, places: int | None) -> Verdict:
+def _reaches(entry: Entry, reached: Bounds, asked: int | None, places: int | None) -> AnswerVerdict:
     """Whether an entry is the value that was reached, or a correct rounding of it."""
     given = values.bounds(entry.value)
     if _agree(given, reached):
-        return Verdict("right", "working")
+        return AnswerVerdict("right", "working")
     if places is not None:
         # By value, so that 0.35 is 0.350. A formula of rounded numbers is itself only rounded.
         is_approximate = entry.literal is None and entry.decimals >= max(places, 1)
         claimed = roundings(given, places) if is_approximate else [given[0]]
         if not set(claimed).isdisjoint(roundings(reached, places)):
-            return Verdict("right", "working")
+            return AnswerVerdict("right", "working")
     own_places = places_of(entry)
     if own_places is not None and given[0] in roundings(reached, own_places):
         return _rounded("working", own_places, asked)
-    return Verdict("wrong")
+    return AnswerVerdict("wrong")

@@ -8,7 +8,7 @@ from exact_linucb.errors import InputError
 from exact_linucb.reals.reading import whole_number
 from exact_linucb.textbook.answer_keys import AnswerKeys
 from exact_linucb.textbook.answers import Answer, Stray, read_sheet_answers
-from exact_linucb.textbook.judging import Verdict
+from exact_linucb.textbook.judging import AnswerVerdict
 from exact_linucb.textbook.problem import ABOUT, KEYS
 from exact_linucb.textbook.questions import Question, Questions, Right
 from exact_linucb.textbook.sheets import Sheet, table
@@ -29,7 +29,7 @@ class Mark(NamedTuple):
     key: str
     given: str
     right: Right
-    verdict: Verdict
+    verdict: AnswerVerdict
     counts: bool = True
 
 
@@ -102,7 +102,7 @@ class Marker:
         for question in self.questions:
             if question in asked or question in found.answers:
                 text = answers[question].text if question in answers else ""
-                verdict = verdicts.get(question, Verdict("missing"))
+                verdict = verdicts.get(question, AnswerVerdict("missing"))
                 key, right = self.questions.key(question), self.questions.right(question)
                 counts = question in asked or not asked
                 marks[question] = Mark(question, key, text, right, verdict, counts)
@@ -129,7 +129,7 @@ def _stray_error(stray: Stray, sheet: Sheet) -> InputError:
 
 
 def _stray_mark(stray: Stray) -> Mark:
-    verdict = Verdict("unreadable", note=stray.reason)
+    verdict = AnswerVerdict("unreadable", note=stray.reason)
     return Mark(None, stray.line.key, str(stray.line.value), None, verdict)
 
 

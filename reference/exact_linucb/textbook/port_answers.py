@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.events.arms import Arm
 from exact_linucb.events.kinds import Learn, Scale
 from exact_linucb.kernel.linear import Matrix, Vector
@@ -17,7 +17,7 @@ from exact_linucb.reals.reading import to_float
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.questions import OF_OPTION, OF_RADIUS, Question
 from exact_linucb.textbook.scoring import OptionSteps
-from exact_linucb.textbook.solution import Solution, State, Update, WorkedRound
+from exact_linucb.textbook.solution import Solution, WorkedRound, WorkedState, WorkedUpdate
 
 PortAnswers = Iterator[tuple[Question, Floats | Arm]]
 
@@ -36,7 +36,7 @@ def port_settings(solution: Solution | Elimination) -> Settings:
     return replace(settings, arms=given.arms)
 
 
-def port_answers(port: Port, solution: Solution | Elimination) -> PortAnswers:
+def port_answers(port: FloatPort, solution: Solution | Elimination) -> PortAnswers:
     """The port's answer to every question. It is made to play what the solution plays."""
     if isinstance(solution, Elimination):
         port.restore(0, _floats(solution.V), np.zeros(len(solution.V)))
@@ -61,7 +61,7 @@ def _floats(numbers: Vector | Matrix) -> Floats:
     return approximate(np.array(numbers, dtype=object))
 
 
-def _state(port: Port, round: int, after: bool) -> PortAnswers:
+def _state(port: FloatPort, round: int, after: bool) -> PortAnswers:
     port.refresh()
     for name in ("V", "b", "W", "D", "theta"):
         for k, value in enumerate(getattr(port, name).copy()):
@@ -70,7 +70,7 @@ def _state(port: Port, round: int, after: bool) -> PortAnswers:
         yield Question(round, after, name), getattr(port, name)()
 
 
-def _follow(port: Port, update: Update) -> None:
+def _follow(port: FloatPort, update: WorkedUpdate) -> None:
     arms = port.settings.arms
     for state in update.changed:
         assert state.origin
@@ -82,7 +82,7 @@ def _follow(port: Port, update: Update) -> None:
             _follow_soundly(port, k, state)
 
 
-def _follow_soundly(port: Port, k: int, state: State) -> None:
+def _follow_soundly(port: FloatPort, k: int, state: WorkedState) -> None:
     """A discount or a weighted update, which no fault is about, applied to the port's own sums."""
     assert state.origin
     (before, event), d = state.origin, len(state.b)
@@ -92,7 +92,7 @@ def _follow_soundly(port: Port, k: int, state: State) -> None:
     port.restore(k, V, b)
 
 
-def _scores(port: Port, round: WorkedRound) -> PortAnswers:
+def _scores(port: FloatPort, round: WorkedRound) -> PortAnswers:
     """A port scores one context or one set of actions, with one alpha, at a time."""
     arms, options = port.settings.arms, round.scoring.options
     groups: dict[object, list[OptionSteps]] = defaultdict(list)

@@ -41,7 +41,7 @@ _SIZE = "the dimension times the size in bits of the numbers"
 Placed = list[tuple[tuple[object, ...], object]]  # each item with its path in the problem
 
 
-class Start(NamedTuple):
+class GivenState(NamedTuple):
     """A model's given state, and the keys that gave it."""
 
     V: Matrix
@@ -58,7 +58,7 @@ class Problem(NamedTuple):
 
     settings: Settings
     roots: Mapping[str, Real]
-    start: dict[int, Start]
+    start: dict[int, GivenState]
     updates: list[GivenRound]
     rounds: list[GivenRound]
 
@@ -240,7 +240,7 @@ def _check_lengths(sheet: Sheet, rounds: list[GivenRound], L: Real) -> None:
                     raise InputError(f"a vector is longer than L = {quoted(sheet.fields['L'])}")
 
 
-def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> Start:
+def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> GivenState:
     """V and b, from however they are stated."""
     d = _model_dimension(settings)
     V, b = initial(d, settings.parameters()["lam"])[0], [ZERO] * d
@@ -264,7 +264,7 @@ def _start(sheet: Sheet, settings: Settings, k: int, state: Fields) -> Start:
                 b = times(V, value) if key == "theta" else value
             if key in _MATRICES:
                 _check_reachable(V, settings)
-    return Start(V, b, list(state))
+    return GivenState(V, b, list(state))
 
 
 def _check_reachable(V: Matrix, settings: Settings) -> None:

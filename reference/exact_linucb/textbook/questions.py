@@ -9,7 +9,7 @@ from exact_linucb.textbook.algebra import Exact
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.notation import MATRIX, NUMBER, VECTOR
 from exact_linucb.textbook.scoring import OptionSteps, Scoring
-from exact_linucb.textbook.solution import Solution, State, States
+from exact_linucb.textbook.solution import Solution, States, WorkedState
 
 OF_STATE = ("V", "b", "pivots", "W", "D", "theta")
 OF_RADIUS = ("rho", "beta")
@@ -48,7 +48,7 @@ Right = Exact | Choice | None  # None is the inverse of a singular matrix
 class Subject(NamedTuple):
     """What a question is about: a model or a bare matrix, and perhaps an option that it scores."""
 
-    model: State | Elimination
+    model: WorkedState | Elimination
     option: OptionSteps | None = None
     scoring: Scoring | None = None
 
@@ -63,7 +63,7 @@ class Subject(NamedTuple):
         if name in OF_OPTION:
             return cast(Real, getattr(self.option, "score" if name == "scores" else name).value)
         if name in OF_RADIUS:
-            assert isinstance(self.model, State)
+            assert isinstance(self.model, WorkedState)
             return cast(Real, getattr(self.model.radius, name).value)
         return cast(Exact | None, getattr(self.model, name))
 
@@ -96,7 +96,9 @@ class Questions:
         model, option, _ = self.subjects[question]
         if option:
             return option.name
-        return model.arm if isinstance(model, State) and question.position is not None else None
+        return (
+            model.arm if isinstance(model, WorkedState) and question.position is not None else None
+        )
 
     def path(self, question: Question) -> list[str]:
         """Its place under [answers]."""

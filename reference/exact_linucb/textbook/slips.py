@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.events.arms import Arm
 from exact_linucb.reals.arrays import Floats
 from exact_linucb.reals.reading import to_float
@@ -44,7 +44,7 @@ class _Comparer:
         self._solution, self._answers = solution, answers
         self._floats: dict[int, tuple[float, float]] = {}  # each entry, and how far off it may be
 
-    def shared_with(self, port: Port) -> set[Question]:
+    def shared_with(self, port: FloatPort) -> set[Question]:
         """The questions that the port answers as the sheet does."""
         return {
             question
@@ -85,7 +85,7 @@ def likely_slips(
     from exact_linucb.auditing.faults.catalogue import faults_of  # only a wrong answer needs it
 
     settings, comparer = port_settings(solution), _Comparer(solution, answers)
-    right = comparer.shared_with(Port(settings))
+    right = comparer.shared_with(FloatPort(settings))
     if first in right:
         return []
     needed = {first} | (right & {*list(answers)[: list(answers).index(first)]})

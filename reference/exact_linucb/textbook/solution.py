@@ -19,14 +19,14 @@ from exact_linucb.textbook.elimination import Elimination, elimination
 from exact_linucb.textbook.scoring import RadiusSteps, Scoring, radius_steps
 
 
-class Origin(NamedTuple):
+class Derivation(NamedTuple):
     """The state that another one came from, and the event that changed it."""
 
-    before: "State"
+    before: "WorkedState"
     event: Learn | Scale
 
 
-class State(Model):
+class WorkedState(Model):
     """One model at one moment: that of an arm, or with `arm` None the only one.
 
     `given` has the keys by which a problem states it, if it does. One that is `costly` is too
@@ -39,7 +39,7 @@ class State(Model):
         policy: LinUCB,
         roots: Mapping[str, Real],
         arm: Arm | None,
-        origin: Origin | None = None,
+        origin: Derivation | None = None,
         given: Sequence[str] = (),
         costly: bool = False,
     ) -> None:
@@ -67,10 +67,10 @@ class State(Model):
         return radius_steps(self._width, self._ridge, self._m2)
 
 
-States = Mapping[int, State]  # by the number of the model
+States = Mapping[int, WorkedState]  # by the number of the model
 
 
-class Payment(NamedTuple):
+class PaidOption(NamedTuple):
     """What an arm, or an action that may have a `name`, paid. `action` is as its model sees it."""
 
     name: Arm | None
@@ -80,14 +80,14 @@ class Payment(NamedTuple):
     weight: Fraction
 
 
-class Update(NamedTuple):
+class WorkedUpdate(NamedTuple):
     """What a round was paid, the states that this led to in turn, and every model `after` that.
 
     There are several `payments` only for a slate. No state changes while a batch is gathering.
     """
 
-    payments: list[Payment]
-    changed: list[State]
+    payments: list[PaidOption]
+    changed: list[WorkedState]
     after: States
 
 
@@ -101,7 +101,7 @@ class WorkedRound(NamedTuple):
     states: States
     scoring: Scoring
     played: list[Arm]
-    update: Update | None
+    update: WorkedUpdate | None
     logged: Mapping[int, Fraction | float] = {}
     forced: bool = False
 
@@ -112,7 +112,7 @@ class Solution(NamedTuple):
     settings: Settings
     roots: Mapping[str, Real]
     start: States
-    updates: list[Update]
+    updates: list[WorkedUpdate]
     rounds: list[WorkedRound]
     end: States
     log: str | None = None  # the name of the log, if this is a round of one

@@ -7,7 +7,7 @@ from exact_linucb.reals.real import Real
 from exact_linucb.textbook.algebra import Exact, ShapeError
 from exact_linucb.textbook.notation import MATRIX, Symbol
 from exact_linucb.textbook.questions import Question, Questions, Subject
-from exact_linucb.textbook.solution import Solution, State, setting
+from exact_linucb.textbook.solution import Solution, WorkedState, setting
 
 # Each symbol, with the step that it names. The lesson and Li et al. write A for V.
 _OF_MATRIX = {"V": "V", "A": "V", "W": "W", "D": "D"}
@@ -20,7 +20,7 @@ def symbols_of(questions: Questions, question: Question) -> dict[str, Symbol]:
     """The settings, and the right values of the steps around this question."""
     subject = questions.subjects[question]
     steps = dict(_OF_MATRIX)
-    if isinstance(subject.model, State):
+    if isinstance(subject.model, WorkedState):
         steps |= _OF_STATE
         if subject.model.radius:
             steps |= _OF_RADIUS

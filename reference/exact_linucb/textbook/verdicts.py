@@ -11,8 +11,8 @@ from exact_linucb.textbook.answers import Answer
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.judging import (
     OFF_BY_ONE,
+    AnswerVerdict,
     Grounds,
-    Verdict,
     judge,
     judge_by_working,
     near,
@@ -22,7 +22,7 @@ from exact_linucb.textbook.shown import ShownSteps
 
 _MOST_WORKING_PLACES = 30
 _LEAST_UNASKED_PLACES = 2  # a formula's decimals of fewer places are taken to be exact
-_CARRIED = Verdict("carried", note="it follows from an earlier answer")
+_CARRIED = AnswerVerdict("carried", note="it follows from an earlier answer")
 
 
 class SheetJudge:
@@ -46,14 +46,14 @@ class SheetJudge:
         self._sound, self._own = ShownSteps(questions), ShownSteps(as_played)
         self._lines_differ = False
 
-    def verdicts(self) -> dict[Question, Verdict]:
+    def verdicts(self) -> dict[Question, AnswerVerdict]:
         verdicts = {}
         for question in self._in_order():
             answer = self._answers[question]
             try:
                 verdict = self._verdict(question, answer)
             except InputError as error:
-                verdict = Verdict("unreadable", note=error.problem)
+                verdict = AnswerVerdict("unreadable", note=error.problem)
             verdicts[question] = verdict
             self._lines_differ |= verdict.result != "right" or verdict.grounds == "working"
             if answer.value is not None and verdict.result != "unreadable":
@@ -76,15 +76,15 @@ class SheetJudge:
 
         return sorted(order, key=place)
 
-    def _verdict(self, question: Question, answer: Answer) -> Verdict:
+    def _verdict(self, question: Question, answer: Answer) -> AnswerVerdict:
         if answer.unreadable:
-            return Verdict("unreadable", note=answer.unreadable)
+            return AnswerVerdict("unreadable", note=answer.unreadable)
         right = self._questions.right(question)
         if isinstance(right, Choice):
             return self._choice(question, answer.name, right)
         if right is None or not answer.sides:  # one of them says that there is no inverse
             agree = right is None and not answer.sides
-            return Verdict("right", "exact") if agree else Verdict("wrong")
+            return AnswerVerdict("right", "exact") if agree else AnswerVerdict("wrong")
         # A chain is as good as its best value, unless a side is wrong. Working can only be wrong.
         precisions = self._precisions(answer)
         judged = [(n, x, self._side(question, x.value, right, precisions)) for n, x in answer.sides]
@@ -104,7 +104,7 @@ class SheetJudge:
 
     def _side(
         self, question: Question, given: Written, right: Exact, precisions: list[int | None]
-    ) -> Verdict:
+    ) -> AnswerVerdict:
         verdict = judge(given, right, self._asked, floats=not self._strict)
         if verdict.result == "right":
             return verdict
@@ -141,7 +141,7 @@ class SheetJudge:
 
     def _by_working(
         self, shown: ShownSteps, question: Question, given: Written, precisions: list[int | None]
-    ) -> Verdict:
+    ) -> AnswerVerdict:
         verdicts = []
         for precision in precisions:
             alternatives = Alternatives(shown, precision).of(question, near(given, precision))
@@ -168,12 +168,12 @@ class SheetJudge:
                 return "each swap of rows changes the sign"
         return ""
 
-    def _choice(self, question: Question, name: Arm | None, right: Choice) -> Verdict:
+    def _choice(self, question: Question, name: Arm | None, right: Choice) -> AnswerVerdict:
         scoring = self._questions.subjects[question].scoring
         assert scoring
         ties = scoring.settings.ties
         if name == right.winner or (name in right.tied and ties == "any"):
-            return Verdict("right", "exact")
+            return AnswerVerdict("right", "exact")
         if not self._strict:
             scores = [
                 question._replace(name="scores", position=x.position) for x in scoring.options
@@ -181,13 +181,13 @@ class SheetJudge:
             subjects = self._questions.subjects
             all_shown = all(self._sound.of(subjects[score], "scores") for score in scores)
             if all_shown and name in _winners(self._sound, scores, ties):
-                return Verdict("right", "working", self._asked)
+                return AnswerVerdict("right", "working", self._asked)
             if self._lines_differ and name in _winners(self._own, scores, ties):
                 return _CARRIED
         if name in right.tied:
             note = f"it ties for the highest score, and a tie goes to the {ties}"
-            return Verdict("wrong", note=note)
-        return Verdict("wrong")
+            return AnswerVerdict("wrong", note=note)
+        return AnswerVerdict("wrong")
 
 
 def _winners(shown: ShownSteps, scores: list[Question], ties: str) -> list[Arm | None]:

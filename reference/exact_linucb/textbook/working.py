@@ -20,7 +20,14 @@ from exact_linucb.textbook.problem import Problem, read_problem
 from exact_linucb.textbook.problem_rounds import GivenRound
 from exact_linucb.textbook.scoring import scoring
 from exact_linucb.textbook.sheets import Fields, Sheet
-from exact_linucb.textbook.solution import Origin, Payment, Solution, State, Update, WorkedRound
+from exact_linucb.textbook.solution import (
+    Derivation,
+    PaidOption,
+    Solution,
+    WorkedRound,
+    WorkedState,
+    WorkedUpdate,
+)
 
 
 class StateHistory:
@@ -38,21 +45,21 @@ class StateHistory:
         """`arms` has the models to follow, each with its arm. `models` is theirs to change."""
         self._policy, self._models, self._roots = policy, models, roots
         self.states = {
-            k: State(models[k], policy, roots, arm, given=given.get(k, ()), costly=costly)
+            k: WorkedState(models[k], policy, roots, arm, given=given.get(k, ()), costly=costly)
             for k, arm in arms.items()
         }
 
-    def update(self, step: Step, names: Sequence[Arm | None]) -> Update | None:
+    def update(self, step: Step, names: Sequence[Arm | None]) -> WorkedUpdate | None:
         """What came of a round whose choices have these names. None if it was paid nothing."""
         missing, payments = self._policy.lowering.rewards.missing, []
         for name, (model, action, reward, weight) in zip(names, step.slate, strict=True):
             if (paid := missing if reward is None else reward) is not None:
                 vector = list(fractions(action))
-                payments.append(Payment(name, model, vector, Fraction(paid), Fraction(weight)))
+                payments.append(PaidOption(name, model, vector, Fraction(paid), Fraction(weight)))
         changed = self._follow(step.changes)
-        return Update(payments, changed, self.states) if payments else None
+        return WorkedUpdate(payments, changed, self.states) if payments else None
 
-    def _follow(self, changes: Iterable[Change]) -> list[State]:
+    def _follow(self, changes: Iterable[Change]) -> list[WorkedState]:
         self.states, changed = dict(self.states), []
         for event in changes:
             assert not isinstance(event, Restore)  # a round gives none
@@ -63,8 +70,8 @@ class StateHistory:
                 before = self.states[k]
                 if isinstance(event, Scale) and not event.with_lambda and before.fresh:
                     continue  # it has nothing to forget
-                origin = Origin(before, event)
-                self.states[k] = State(
+                origin = Derivation(before, event)
+                self.states[k] = WorkedState(
                     self._models[k],
                     self._policy,
                     self._roots,
@@ -116,7 +123,7 @@ class _Player:
         assert isinstance(step, Step)
         return step
 
-    def learn(self, given: GivenRound) -> Update:
+    def learn(self, given: GivenRound) -> WorkedUpdate:
         name = given.record["choice"] if self._problem.settings.arms else None
         update = self.history.update(self._step(given.record), given.names or [name])
         assert update  # it has a reward

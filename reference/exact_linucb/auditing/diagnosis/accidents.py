@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from exact_linucb.auditing.diagnosis import editing, suspects
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause, Difference
 from exact_linucb.auditing.diagnosis.editing import Edit
 from exact_linucb.auditing.diagnosis.fitting import typed
 from exact_linucb.auditing.diagnosis.older_models import OlderModel, older_model
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 from exact_linucb.auditing.diagnosis.sample import Sample
 from exact_linucb.auditing.diagnosis.search import ENOUGH
 from exact_linucb.auditing.diagnosis.trial import Trial
@@ -64,7 +64,7 @@ class Incident(NamedTuple):
 class Scene:
     """The rounds from a run's first failure on, and the updates that came before it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: KeptRun) -> None:
         self._run, self._first = run, run.first_failure
         self._has_values = bool(run.with_values[self._first :].any())
         self._older = older_model(run) if run.with_values[self._first] else None
@@ -88,7 +88,7 @@ class Scene:
         yield from self._of_decisions()
 
     def _replayed(self, incident: Incident) -> Incident:
-        trial, candidate = self._trial, Candidate((incident.difference,))
+        trial, candidate = self._trial, CandidateCause((incident.difference,))
         matched, misfit = trial.outcome(candidate)
         # A free number can be made to fit a value or two, and a few choices fit by chance.
         needed = 3 if incident.name == "wrong-reward" else 1 if self._has_values else ENOUGH
@@ -105,7 +105,7 @@ class Scene:
         if not len(between):
             return True
         trial = Trial(Sample(self._run, np.union1d(between[:_AHEAD], between[-_SUSPECTS:])))
-        return trial.outcome(Candidate((incident.difference,))).misfit is None
+        return trial.outcome(CandidateCause((incident.difference,))).misfit is None
 
     # Accidents that leave the models as they are
 
@@ -256,7 +256,7 @@ class Scene:
             return self._replaced(j, "wrong-reward", cause, update._replace(X=X))
 
         errors, unit = trial.values.errors / trial.values.allowed, max(1.0, abs(logged))
-        moved = trial.errors(Candidate((with_reward(logged + unit).difference,)), rounds)
+        moved = trial.errors(CandidateCause((with_reward(logged + unit).difference,)), rounds)
         slopes = (errors - moved / trial.values.allowed) / unit
         used = np.flatnonzero(abs(slopes) > 1e-3)[:3]  # a later value may show a second incident
         errors, slopes = errors[used], slopes[used]

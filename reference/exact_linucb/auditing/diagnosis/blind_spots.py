@@ -5,7 +5,7 @@ import numpy as np
 from exact_linucb.auditing.diagnosis.candidate import CORRECT, Difference
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import BlindSpot, BlindSpots
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 from exact_linucb.auditing.diagnosis.sample import can_be_replayed, sample_of
 from exact_linucb.auditing.diagnosis.trial import Trial
 from exact_linucb.auditing.faults.catalogue import faults_of
@@ -21,9 +21,9 @@ def find_blind_spots(evidence: Evidence) -> BlindSpots:
     """
     if evidence.error:
         raise evidence.error
-    runs = [Run(evidence)]
+    runs = [KeptRun(evidence)]
     if evidence.opening:
-        runs.insert(0, Run(evidence, [evidence.opening]))
+        runs.insert(0, KeptRun(evidence, [evidence.opening]))
     if not all(map(can_be_replayed, runs)):
         return BlindSpots([], 0, evidence.counts["judged"])
     trials = [Trial(sample_of(run, _MOST_ROUNDS)) for run in runs]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exact_linucb.auditing.diagnosis.editing import Edit
 from exact_linucb.auditing.diagnosis.explanation import Kind
 from exact_linucb.auditing.faults.fault import Fault
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.events.kinds import Events
 from exact_linucb.logs.settings import Settings
 
@@ -26,7 +26,7 @@ class Difference:
     repair: str
     flag: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
-    fault: type[Port] | None = None
+    fault: type[FloatPort] | None = None
     edits: Sequence[Edit] = ()
     is_exact: bool = False
     is_fitted: bool = False
@@ -48,13 +48,13 @@ class Difference:
 Forms = Iterable[Sequence[Difference]]
 
 
-class Candidate(NamedTuple):
+class CandidateCause(NamedTuple):
     """With no differences it is a correct port. One that `is_late` was correct until it failed."""
 
     differences: tuple[Difference, ...] = ()
     is_late: bool = False
 
-    def plus(self, more: Iterable[Difference]) -> "Candidate":
+    def plus(self, more: Iterable[Difference]) -> "CandidateCause":
         return self._replace(differences=(*self.differences, *more))
 
     @property
@@ -73,14 +73,14 @@ class Candidate(NamedTuple):
     def settings(self, declared: Settings) -> Settings:
         return replace(declared, **self.changes) if self.changes else declared  # type: ignore[arg-type]
 
-    def but(self, fault: type[Port] | None = None, **settings: object) -> "Candidate":
+    def but(self, fault: type[FloatPort] | None = None, **settings: object) -> "CandidateCause":
         """With a difference that is only for a test, and needs no words."""
         return self.plus([Difference("none", "", "", "", settings=settings, fault=fault)])
 
-    def port(self) -> type[Port]:
+    def port(self) -> type[FloatPort]:
         """The port that has all of its faults. The later of two wraps the earlier."""
         faults = list(dict.fromkeys(x.fault for x in reversed(self.differences) if x.fault))
-        return type("Faults", tuple(faults), {}) if len(faults) > 1 else [*faults, Port][0]
+        return type("Faults", tuple(faults), {}) if len(faults) > 1 else [*faults, FloatPort][0]
 
     def edited(self, log: Iterable[Events], with_readings: bool = True) -> Iterable[Events]:
         for difference in self.differences:
@@ -90,4 +90,4 @@ class Candidate(NamedTuple):
         return log
 
 
-CORRECT = Candidate()
+CORRECT = CandidateCause()

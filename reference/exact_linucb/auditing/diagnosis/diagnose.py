@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from exact_linucb.auditing.diagnosis import digits, resemblance
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference, Forms
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause, Difference, Forms
 from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.diagnosis.fitting import typed
 from exact_linucb.auditing.diagnosis.incidents import Story, find_incidents
-from exact_linucb.auditing.diagnosis.leads import leads, warm_start
+from exact_linucb.auditing.diagnosis.partial_fits import leads, warm_start
 from exact_linucb.auditing.diagnosis.pattern import what_failures_share
 from exact_linucb.auditing.diagnosis.proposals import NUMBERS, proposals, rarer_proposals
 from exact_linucb.auditing.diagnosis.readings import (
@@ -35,7 +35,7 @@ from exact_linucb.auditing.diagnosis.readings import (
     has_unscored_arms,
     logged_values,
 )
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 from exact_linucb.auditing.diagnosis.sample import can_be_replayed, sample_of
 from exact_linucb.auditing.diagnosis.search import ENOUGH, Result, Search, are_too_few
 from exact_linucb.auditing.diagnosis.trial import Trial
@@ -79,7 +79,7 @@ def explain(evidence: Sequence[Evidence], is_audit: bool = True) -> list[Explana
         raise error
     if not any(x.first_failure for x in evidence):
         return []
-    runs = [Run(x) for x in evidence if x.counts["judged"]]
+    runs = [KeptRun(x) for x in evidence if x.counts["judged"]]
     if not all(map(can_be_replayed, runs)):
         return [Explanation("none", None, "Nothing was tried: the models are too large to replay.")]
     return _Diagnosis(Search([Trial(sample_of(run)) for run in runs], is_audit)).entries()
@@ -126,7 +126,7 @@ class _Diagnosis:
 
     # The steps
 
-    def _fits(self, parent: Candidate, proposed: Iterable[Forms]) -> list[Result]:
+    def _fits(self, parent: CandidateCause, proposed: Iterable[Forms]) -> list[Result]:
         return [x for x in self._search.results(parent, proposed) if x.fits]
 
     def _tie_rules(self) -> list[Result]:
@@ -207,7 +207,7 @@ class _Diagnosis:
                     fits[name] = found[0]
         return list(fits.values())[::-1]
 
-    def _is_credible(self, candidate: Candidate) -> bool:
+    def _is_credible(self, candidate: CandidateCause) -> bool:
         if not self._search.in_floats(candidate.plus([ANY_TIES])).fits:
             return False
         places = candidate.changes.get("input_decimals")
@@ -224,7 +224,7 @@ class _Diagnosis:
         )
         if not (search.is_one_log and has_started_well and search.count("with values")):
             return []
-        late = Candidate(is_late=True)
+        late = CandidateCause(is_late=True)
         if search.count("failing") < ENOUGH or search.in_floats(late).misfit is None:
             return []
         return self._simplest(self._fits(late, proposals(search, late)))
@@ -237,7 +237,7 @@ class _Diagnosis:
             *_, evidence = run.audited(reading)
             if not evidence.first_failure:
                 return []
-            run = Run(evidence)
+            run = KeptRun(evidence)
         self._story = story = find_incidents(run)
         if story.is_mostly_stale and 2 * self._search.count("failing") > self._search.count(
             "judged"
@@ -247,7 +247,7 @@ class _Diagnosis:
             return incident_entries(story, run, reading)
         return []
 
-    def _rival_incident(self, candidate: Candidate) -> list[str]:
+    def _rival_incident(self, candidate: CandidateCause) -> list[str]:
         """A fault that only one update or decision brings out may as well be an accident."""
         run = self._trial.run
         if not self._is_one_audit or candidate.is_late or run.evidence.first_failure <= _SHORT:
@@ -295,9 +295,11 @@ class _Diagnosis:
             for forms in proposals(self._search, CORRECT.plus([rule])):
                 yield ([rule, *form] for form in forms)
 
-    def _needs_each_part(self, candidate: Candidate) -> bool:
+    def _needs_each_part(self, candidate: CandidateCause) -> bool:
         parts = candidate.differences
-        fewer = (Candidate(parts[:i] + parts[i + 1 :]) for i, x in enumerate(parts) if not x.edits)
+        fewer = (
+            CandidateCause(parts[:i] + parts[i + 1 :]) for i, x in enumerate(parts) if not x.edits
+        )
         return not any(self._search.in_floats(x).fits for x in fewer)
 
     def _noise(self) -> list[Result]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.candidate import Candidate, Difference, Forms
+from exact_linucb.auditing.diagnosis.candidate import CandidateCause, Difference, Forms
 from exact_linucb.auditing.diagnosis.search import Search
 from exact_linucb.auditing.diagnosis.trial import Trial
 from exact_linucb.reals.arrays import Floats
@@ -45,7 +45,7 @@ def usual_values(unknown: Unknown) -> Forms:
 
 
 def fitted(
-    search: Search, parent: Candidate, unknowns: Sequence[Unknown]
+    search: Search, parent: CandidateCause, unknowns: Sequence[Unknown]
 ) -> Iterator[list[Difference]]:
     """The numbers that fit the first wrong values, to more and more digits."""
     rounds = _rounds_to_fit(search, parent)
@@ -59,7 +59,7 @@ def fitted(
     def numbers(point: Floats) -> Floats:
         return np.where(is_share, 1 / (1 + np.exp(-point)), np.exp(point))
 
-    def errors_of(candidate: Candidate) -> Floats:
+    def errors_of(candidate: CandidateCause) -> Floats:
         errors = np.concatenate([trial.errors(candidate, some) for trial, some in rounds.items()])
         # A stepwise port stops at the first gap in a sample.
         return errors / allowed if len(errors) == len(allowed) else np.full(len(allowed), np.nan)
@@ -88,7 +88,7 @@ def fitted(
         earlier = values
 
 
-def _rounds_to_fit(search: Search, parent: Candidate) -> dict[Trial, list[int]]:
+def _rounds_to_fit(search: Search, parent: CandidateCause) -> dict[Trial, list[int]]:
     """The first rounds with wrong values that the parent leaves, and a few later ones."""
     rounds: dict[Trial, list[int]] = {}
     for trial in search.failing[::-1]:

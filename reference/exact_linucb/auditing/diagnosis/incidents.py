@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exact_linucb.auditing.diagnosis.accidents import Incident, Scene
-from exact_linucb.auditing.diagnosis.candidate import Candidate
+from exact_linucb.auditing.diagnosis.candidate import CandidateCause
 from exact_linucb.auditing.diagnosis.evidence import Evidence
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 
 MOST_INCIDENTS = 20
 _ROUNDS_APART = 12  # on average; incidents that come more often are a fault
@@ -36,7 +36,7 @@ class Story(NamedTuple):
         return len(self.incidents) == MOST_INCIDENTS
 
 
-def find_incidents(run: Run, most: int | None = None) -> Story:
+def find_incidents(run: KeptRun, most: int | None = None) -> Story:
     """Mend one failure after another, for as long as an incident explains the next."""
     story, start = Story([], run.evidence), run.evidence.first_failure
     while len(story.incidents) < (most or MOST_INCIDENTS):
@@ -47,17 +47,17 @@ def find_incidents(run: Run, most: int | None = None) -> Story:
         incident = _best_incident(run, {x.name for x in story.incidents})
         if incident is None:
             break
-        *_, evidence = run.audited(Candidate((incident.difference,)))
+        *_, evidence = run.audited(CandidateCause((incident.difference,)))
         if evidence.first_failure in run.numbers[: run.first_failure + 1]:
             break
         story = Story([*story.incidents, incident], evidence)
         if not evidence.first_failure:
             break
-        run = Run(evidence)
+        run = KeptRun(evidence)
     return story
 
 
-def _best_incident(run: Run, earlier: set[str]) -> Incident | None:
+def _best_incident(run: KeptRun, earlier: set[str]) -> Incident | None:
     tried = [x for x in Scene(run).incidents() if x.reach > run.first_failure]
     if not tried:
         return None

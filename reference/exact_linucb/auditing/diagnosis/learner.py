@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exact_linucb.auditing.faults.port import ALL, Port
+from exact_linucb.auditing.faults.port import ALL, FloatPort
 from exact_linucb.events.kinds import EVERY_MODEL, Learns, Restore, Scale
 from exact_linucb.reals.arrays import Floats, approximate
 
@@ -12,7 +12,7 @@ _WORK_OF_A_STEP = 2**15  # a few calls of NumPy take as long as so many multipli
 class PortLearner:
     """The events must be in floats. `work` counts the multiplications so far, roughly."""
 
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: FloatPort) -> None:
         self.port, self.work = port, 0
 
     def count(self, multiplications: int) -> None:

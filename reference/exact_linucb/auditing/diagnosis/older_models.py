@@ -6,10 +6,10 @@ import numpy as np
 
 from exact_linucb.auditing.diagnosis.candidate import CORRECT
 from exact_linucb.auditing.diagnosis.learner import PortLearner
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 from exact_linucb.auditing.diagnosis.sample import Sample
 from exact_linucb.auditing.diagnosis.trial import Trial
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.events.kinds import Learns
 from exact_linucb.reals.arrays import Indices
 
@@ -29,7 +29,7 @@ class OlderModel(NamedTuple):
     lacked_until: int
 
 
-def older_model(run: Run) -> OlderModel | None:
+def older_model(run: KeptRun) -> OlderModel | None:
     """One that served the first failure. It may stand still, or move on and stay behind."""
     failing, found = np.flatnonzero(run.failing), None
     for count in (_FEW_ROUNDS, _MOST_ROUNDS):
@@ -77,7 +77,7 @@ def _served(trial: Trial) -> OlderModel | None:
     return OlderModel(trial.sample.positions[:served], first, learned[served - 1])
 
 
-def _likely_counts(trial: Trial, port: Port, learns: Learns) -> list[int]:
+def _likely_counts(trial: Trial, port: FloatPort, learns: Learns) -> list[int]:
     """After how many updates the first round's worst score was the logged one, the latest first."""
     round, correct = trial.rounds[0], trial.reference[0].values
     places, logged = round.scores

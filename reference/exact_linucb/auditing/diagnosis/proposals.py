@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.candidate import Candidate, Difference, Forms
+from exact_linucb.auditing.diagnosis.candidate import CandidateCause, Difference, Forms
 from exact_linucb.auditing.diagnosis.editing import rescheduled
 from exact_linucb.auditing.diagnosis.fitting import Unknown, fitted, usual_values
 from exact_linucb.auditing.diagnosis.search import ENOUGH, Search
@@ -28,7 +28,7 @@ _SUSPECT_FEATURES = 12
 _EARLY_UPDATES = 512  # a discount shows within so many
 
 
-def proposals(search: Search, parent: Candidate) -> Iterator[Forms]:
+def proposals(search: Search, parent: CandidateCause) -> Iterator[Forms]:
     """Every difference that the parent does not have yet. The cheapest to try come first."""
     catalogues = [faults_of(algorithm) for algorithm in sorted(search.algorithms)]
     faults = [x for x in catalogues[0] if all(x in other for other in catalogues)]
@@ -43,7 +43,7 @@ def proposals(search: Search, parent: Candidate) -> Iterator[Forms]:
         yield from _schedules(search, parent)
 
 
-def rarer_proposals(search: Search, parent: Candidate) -> Iterator[Forms]:
+def rarer_proposals(search: Search, parent: CandidateCause) -> Iterator[Forms]:
     """Several wrong numbers at once, and a column that is no feature."""
     names = [x for x in NUMBERS if all(x in PARAMETERS[other] for other in search.algorithms)]
     if search.count("wrong-value") and not parent.changes.keys() & {*names}:
@@ -64,7 +64,7 @@ def as_text(x: Fraction) -> int | float | str:
     return float(x) if x.denominator > 1 and to_float(x) == x else number_json(x)
 
 
-def _forms(search: Search, parent: Candidate, fault: type[Fault]) -> Forms:
+def _forms(search: Search, parent: CandidateCause, fault: type[Fault]) -> Forms:
     difference = Difference.of_fault(fault)
     if fault is RandomFirstTheta:
         return _first_thetas(search, parent)
@@ -79,7 +79,7 @@ def _forms(search: Search, parent: Candidate, fault: type[Fault]) -> Forms:
     return [] if fault.is_random else [[Difference.of_fault(form)] for form in fault.forms()]
 
 
-def _values(search: Search, parent: Candidate, unknown: Unknown) -> Forms:
+def _values(search: Search, parent: CandidateCause, unknown: Unknown) -> Forms:
     if search.count("wrong-value"):
         return fitted(search, parent, [unknown])
     return usual_values(unknown) if search.count("wrong-choice") > 2 else []
@@ -114,7 +114,7 @@ def _constant(fault: type[Fault]) -> Unknown:
     return Unknown(1.0, False, difference)
 
 
-def _first_thetas(search: Search, parent: Candidate) -> Forms:
+def _first_thetas(search: Search, parent: CandidateCause) -> Forms:
     """Solve for the theta of each untrained model, if its scores are more than it takes."""
     if not search.is_one_log or parent.is_late:
         return
@@ -135,7 +135,7 @@ def _first_thetas(search: Search, parent: Candidate) -> Forms:
         yield [replace(Difference.of_fault(form), is_fitted=True)]
 
 
-def _schedules(search: Search, parent: Candidate) -> Iterator[Forms]:
+def _schedules(search: Search, parent: CandidateCause) -> Iterator[Forms]:
     """Another batch, window or discount. They are counted from the start of the log."""
     trial = search.failing[0]
     settings = parent.settings(trial.settings)
@@ -193,7 +193,7 @@ def _counts_up_to(most: int) -> list[int]:
 
 
 def _schedule(
-    search: Search, parent: Candidate, name: str, value: int | Fraction | None, **more: object
+    search: Search, parent: CandidateCause, name: str, value: int | Fraction | None, **more: object
 ) -> Difference:
     declared = search.failing[0].settings
     defaults = Variant(declared.algorithm, 1)

@@ -9,11 +9,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause, Difference
 from exact_linucb.auditing.diagnosis.search import ENOUGH
 from exact_linucb.auditing.diagnosis.trial import Trial
 from exact_linucb.auditing.faults.numbers import Float32
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 from exact_linucb.auditing.faults.scoring import NoisyScores
 from exact_linucb.auditing.faults.solving import TruncatedSolver
 from exact_linucb.auditing.tolerance import FORMATS
@@ -39,12 +39,12 @@ def _first_failures(trial: Trial) -> list[int]:
     return [int(i) for i in np.flatnonzero(trial.sample.failing)[:_ROUNDS]]
 
 
-def is_like_float32(trial: Trial, candidate: Candidate) -> bool:
+def is_like_float32(trial: Trial, candidate: CandidateCause) -> bool:
     return _is_like(trial, candidate, Float32, _LEEWAY)
 
 
 def is_like_rounded_inputs(
-    trial: Trial, candidate: Candidate, places: int, digits: int | None
+    trial: Trial, candidate: CandidateCause, places: int, digits: int | None
 ) -> bool:
     random = np.random.default_rng(0)
 
@@ -52,7 +52,7 @@ def is_like_rounded_inputs(
         unit = 10.0 ** (np.floor(np.log10(abs(x))) + 1 - digits if digits else -places)
         return np.asarray(x + random.uniform(-0.5, 0.5, x.shape) * unit)
 
-    class Shaken(Port):
+    class Shaken(FloatPort):
         def features(self, A: Array) -> Array:
             return shaken(super().features(A))
 
@@ -62,7 +62,9 @@ def is_like_rounded_inputs(
     return _is_like(trial, candidate, Shaken, _INPUT_LEEWAY)
 
 
-def _is_like(trial: Trial, candidate: Candidate, disturbed: type[Port], leeway: float) -> bool:
+def _is_like(
+    trial: Trial, candidate: CandidateCause, disturbed: type[FloatPort], leeway: float
+) -> bool:
     """Whether the log errs in both directions, by about as much as the disturbed port moves."""
     rounds, moved = _first_failures(trial), candidate.but(disturbed)
     if not trial.counts["wrong-value"]:  # a wrong choice shows only a part of the error
@@ -89,7 +91,7 @@ def _is_like(trial: Trial, candidate: Candidate, disturbed: type[Port], leeway: 
     return bool(is_small and np.median(abs(errors)) + printing >= np.median(moves) / _LEEWAY)
 
 
-def is_ill_conditioned(trial: Trial, candidate: Candidate) -> bool:
+def is_ill_conditioned(trial: Trial, candidate: CandidateCause) -> bool:
     """Whether, where the log fails, a few roundings can grow to the cap of the tolerance.
 
     An inverse magnifies them by the condition number of V. An update of an inverse does so by the
@@ -107,7 +109,7 @@ def is_ill_conditioned(trial: Trial, candidate: Candidate) -> bool:
     return bool(16 * arithmetic.u * max(growth) >= arithmetic.cap)
 
 
-def is_within_rounding(trial: Trial, candidate: Candidate) -> bool:
+def is_within_rounding(trial: Trial, candidate: CandidateCause) -> bool:
     """Whether the bound on rounding error covers every error. Where it is void, NaN is one."""
     for i, port, values in trial.play(candidate):
         allowance, logged = trial.allowances(candidate)[i], trial.rounds[i].logged
@@ -119,7 +121,7 @@ def is_within_rounding(trial: Trial, candidate: Candidate) -> bool:
     return True
 
 
-def unconverged_solver(trial: Trial, reading: Candidate) -> Difference | None:
+def unconverged_solver(trial: Trial, reading: CandidateCause) -> Difference | None:
     """Conjugate gradients that stop after d steps would be exact but for rounding, so no replay
     has their digits. The log must be right where ours have converged, and as far off elsewhere.
     """

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.candidate import Candidate
+from exact_linucb.auditing.diagnosis.candidate import CandidateCause
 from exact_linucb.auditing.diagnosis.editing import all_updates, between
 from exact_linucb.auditing.diagnosis.evidence import Evidence, Kept, has_values
 from exact_linucb.auditing.history import History
@@ -19,7 +19,7 @@ from exact_linucb.events.kinds import Events, Learns, Restore
 from exact_linucb.reals.arrays import Indices, Mask
 
 
-class Run:
+class KeptRun:
     """`stretches` are the events. The masks are by position: the decisions counted from 0.
 
     A stretch begins at the first failure, and one at the decision before it, so that an edit or a
@@ -84,7 +84,7 @@ class Run:
         """Every update, as the log has it."""
         return all_updates(events.learns for events in self.stretches)
 
-    def since(self, position: int) -> "Run":
+    def since(self, position: int) -> "KeptRun":
         """The run from one of its decisions on."""
         if position <= 0:
             return self
@@ -102,9 +102,9 @@ class Run:
             one.size,
         )
         later = [x is one for x in self._kept].index(True) + 1
-        return Run(self.evidence, [shorter, *self._kept[later:]])
+        return KeptRun(self.evidence, [shorter, *self._kept[later:]])
 
-    def audited(self, candidate: Candidate) -> Iterator[Evidence]:
+    def audited(self, candidate: CandidateCause) -> Iterator[Evidence]:
         """The audit itself, under a candidate. It yields its evidence after each stretch."""
         settings = candidate.settings(self.settings)
         timeline, filters, evidence = Timeline(settings), Filters(), Evidence(settings)

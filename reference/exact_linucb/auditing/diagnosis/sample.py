@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exact_linucb.auditing.diagnosis.editing import all_updates, with_decisions, with_numbers
-from exact_linucb.auditing.diagnosis.run import Run
-from exact_linucb.auditing.faults.port import Port, Values
+from exact_linucb.auditing.diagnosis.run import KeptRun
+from exact_linucb.auditing.faults.port import FloatPort, Values
 from exact_linucb.events.kinds import (
     DECIDE,
     LEARN,
@@ -28,7 +28,7 @@ _MOST_STATE = 2**23  # models times dimension squared
 _ROOM = 2**24  # rounds times the work of one
 
 
-class Reported(NamedTuple):
+class ReportedField(NamedTuple):
     """One field of a round: where its values stand in their table, and among a port's own."""
 
     field: str
@@ -53,7 +53,7 @@ class Round(NamedTuple):
     offsets: Floats | None
     choices: list[int]  # places
     is_forced: bool
-    reported: list[Reported]
+    reported: list[ReportedField]
     logged: Floats
 
     @property
@@ -63,7 +63,7 @@ class Round(NamedTuple):
         places = self.reported[0].places if has_scores else self.places[:0]
         return places, self.logged[: len(places)]
 
-    def replayed(self, port: Port, values: Values) -> Floats:
+    def replayed(self, port: FloatPort, values: Values) -> Floats:
         """A port's own values, in the order of `logged`."""
         parts = [np.zeros(0)]
         for field, is_probe, _, places, entries in self.reported:
@@ -82,7 +82,7 @@ class Sample:
     `settings` are a port's: its arms are the models, and its dimension is theirs.
     """
 
-    def __init__(self, run: Run, positions: Indices) -> None:
+    def __init__(self, run: KeptRun, positions: Indices) -> None:
         self.run, self.positions = run, positions
         used = run.stretches[: run.stretch_of(positions.max(initial=0)) + 1]
         self.decisions = [
@@ -148,7 +148,7 @@ class Sample:
                 if len(given := np.flatnonzero(column.present[span])):
                     j = span.start + given
                     at = table.models[j] if is_probe else places[given]
-                    reported.append(Reported(field, is_probe, j, at, table.rows[j]))
+                    reported.append(ReportedField(field, is_probe, j, at, table.rows[j]))
                     logged.append(column.values[j])
         return Round(
             position,
@@ -165,7 +165,7 @@ class Sample:
         )
 
 
-def _model_names(run: Run) -> list[str]:
+def _model_names(run: KeptRun) -> list[str]:
     """The arm of each model. A model that is never on offer is taken to be at its own position."""
     declared = [str(arm) for arm in run.settings.arms or ()]
     count = max(len(declared), *(int(x.models.max(initial=0)) + 1 for x in run.stretches))
@@ -192,7 +192,7 @@ def evenly(positions: Indices, count: int) -> Indices:
     return positions[np.linspace(0, len(positions) - 1, count).astype(np.intp)]
 
 
-def sample_of(run: Run, most: int = MOST_ROUNDS) -> Sample:
+def sample_of(run: KeptRun, most: int = MOST_ROUNDS) -> Sample:
     """Every judged round if there are few. Otherwise the first ones, those around the first
     failure, the first with each kind of finding, and an even spread of all and of the failures.
     """
@@ -208,7 +208,7 @@ def sample_of(run: Run, most: int = MOST_ROUNDS) -> Sample:
     return Sample(run, np.unique(np.concatenate(parts)))
 
 
-def can_be_replayed(run: Run) -> bool:
+def can_be_replayed(run: KeptRun) -> bool:
     """Whether a port's matrices, one for each model, are within the limit."""
     models = len(run.settings.arms or [0]) if run.settings.algorithm == "disjoint" else 1
     return models * run.stretches[-1].dimension ** 2 <= _MOST_STATE

@@ -8,8 +8,8 @@ but it is worth a second difference.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Forms
-from exact_linucb.auditing.diagnosis.trial import Outcome, Trial
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause, Forms
+from exact_linucb.auditing.diagnosis.trial import Match, Trial
 
 MOST_WORK = 2**31  # multiplications, or about two seconds
 ENOUGH = 8  # rounds; fewer than this often fit some fault by chance
@@ -21,7 +21,7 @@ class Result(NamedTuple):
     `misfit` is the first round that is not matched, as its log and its index in the sample.
     """
 
-    candidate: Candidate
+    candidate: CandidateCause
     reach: int
     coarse: int = 0
     misfit: tuple[Trial, int] | None = None
@@ -34,7 +34,7 @@ def are_too_few(rounds: int, coarse: int) -> bool:
     return rounds - coarse < min(coarse, ENOUGH)
 
 
-def _passes_hurdle(candidate: Candidate, hurdle: tuple[Trial, int] | None) -> bool:
+def _passes_hurdle(candidate: CandidateCause, hurdle: tuple[Trial, int] | None) -> bool:
     """Most candidates fail where their parent does, and that one round is quick to try."""
     try:
         return hurdle is None or hurdle[0].matches_round(candidate, hurdle[1])
@@ -57,7 +57,7 @@ class Search:
         self.is_audit, self.is_one_log = is_audit, len(trials) == 1
         self.is_cut_short = False
         self.partial: list[Result] = []  # those that got past their parent's misfit, and no more
-        self._known: dict[Candidate, Result] = {}
+        self._known: dict[CandidateCause, Result] = {}
 
     def count(self, *names: str) -> int:
         """So many rounds of the failing logs are of these kinds: see `Evidence.counts`."""
@@ -68,7 +68,7 @@ class Search:
         self.is_cut_short |= work > MOST_WORK * min(4, len(self.failing))
         return not self.is_cut_short
 
-    def results(self, parent: Candidate, proposals: Iterable[Forms]) -> list[Result]:
+    def results(self, parent: CandidateCause, proposals: Iterable[Forms]) -> list[Result]:
         """For each proposal, its first form that fits, or else the one that gets furthest."""
         found, hurdle = [], self.in_floats(parent).misfit
         for forms in proposals:
@@ -89,19 +89,19 @@ class Search:
         self.partial += [x for x in found if not x.fits]
         return found
 
-    def result(self, candidate: Candidate) -> Result:
+    def result(self, candidate: CandidateCause) -> Result:
         """Replay a candidate in floats, and then, if the audit can take it, exactly."""
         result = self.in_floats(candidate)
         if result.fits and candidate.differences and candidate.is_exact and not candidate.is_late:
             return self.exactly(candidate)
         return result
 
-    def in_floats(self, candidate: Candidate) -> Result:
+    def in_floats(self, candidate: CandidateCause) -> Result:
         if candidate not in self._known:
             self._known[candidate] = self._replayed(candidate)
         return self._known[candidate]
 
-    def _replayed(self, candidate: Candidate) -> Result:
+    def _replayed(self, candidate: CandidateCause) -> Result:
         reach = coarse = failing = coarse_failing = 0
         for trial in self.failing:
             outcome, allowances = trial.outcome(candidate), trial.allowances(candidate)
@@ -118,10 +118,10 @@ class Search:
         fits = is_evident and not self.is_contradicted(candidate)
         return Result(candidate, reach, coarse, fits=fits)
 
-    def is_contradicted(self, candidate: Candidate) -> bool:
+    def is_contradicted(self, candidate: CandidateCause) -> bool:
         """By a log that passes. One on which a correct port in floats fails says nothing."""
 
-        def fails(outcome: Outcome) -> bool:
+        def fails(outcome: Match) -> bool:
             return outcome.misfit is not None
 
         return any(
@@ -129,7 +129,7 @@ class Search:
             for trial in self.passing
         )
 
-    def exactly(self, candidate: Candidate) -> Result:
+    def exactly(self, candidate: CandidateCause) -> Result:
         """Run the audit itself again, on all that was kept of the failing logs."""
         reach = coarse = 0
         for trial in self.failing:

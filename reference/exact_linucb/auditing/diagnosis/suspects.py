@@ -16,7 +16,7 @@ from exact_linucb.reals.arrays import Floats
 _SCORES = 4  # only the first, since a later one may have a second incident in it
 
 
-class Score(NamedTuple):
+class WrongScore(NamedTuple):
     """A logged score of x is off by `error`, from that of a model with this W and theta."""
 
     x: Floats
@@ -27,22 +27,22 @@ class Score(NamedTuple):
     allowed: float
 
 
-def first_scores(trial: Trial, k: int) -> list[Score]:
+def first_scores(trial: Trial, k: int) -> list[WrongScore]:
     """Those of model k."""
-    scores: list[Score] = []
+    scores: list[WrongScore] = []
     for i, port, values in trial.play(CORRECT):
         round, allowed = trial.rounds[i], trial.allowances()[i].scores
         for place, logged in zip(*round.scores, strict=True):
             if place % len(port.V) == k:
                 state = round.A[place % len(round.A)], port.W[k].copy(), port.theta[k].copy()
                 error = logged - values.scores[place]
-                scores.append(Score(*state, values.bonus[place], error, allowed[place]))
+                scores.append(WrongScore(*state, values.bonus[place], error, allowed[place]))
         if len(scores) >= _SCORES:
             break
     return scores[: 4 * _SCORES]
 
 
-def errors_left_by_weight(scores: list[Score], learns: Learns, sign: int) -> Floats:
+def errors_left_by_weight(scores: list[WrongScore], learns: Learns, sign: int) -> Floats:
     """By update: the squared errors that are left if it is learned once more, or once less."""
     A, X, c = learns.vectors, learns.rewards, sign * learns.weights
     total = np.zeros(len(X))
@@ -54,7 +54,7 @@ def errors_left_by_weight(scores: list[Score], learns: Learns, sign: int) -> Flo
     return total
 
 
-def errors_left_by_reward(scores: list[Score], learns: Learns) -> Floats:
+def errors_left_by_reward(scores: list[WrongScore], learns: Learns) -> Floats:
     """The same, if the update had the reward that fits best."""
     if not scores:
         return np.zeros(len(learns.models))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause
 from exact_linucb.auditing.diagnosis.learner import PortLearner
 from exact_linucb.auditing.diagnosis.sample import Round, Sample
-from exact_linucb.auditing.faults.port import Port, Values
+from exact_linucb.auditing.faults.port import FloatPort, Values
 from exact_linucb.auditing.tolerance import tolerances
 from exact_linucb.events.kinds import Events
 from exact_linucb.events.replay import replay, replay_all
@@ -41,7 +41,7 @@ class Allowance(NamedTuple):
     is_coarse: bool
 
 
-class Outcome(NamedTuple):
+class Match(NamedTuple):
     """The rounds of the sample that matched, up to the first that did not: the `misfit`."""
 
     matched: list[int]
@@ -80,8 +80,8 @@ class Trial:
         self._late = self.run.stretch_of(max(self.run.first_failure - 1, 0))
 
     def play(
-        self, candidate: Candidate, only: Collection[int] | None = None
-    ) -> Iterator[tuple[int, Port, Values]]:
+        self, candidate: CandidateCause, only: Collection[int] | None = None
+    ) -> Iterator[tuple[int, FloatPort, Values]]:
         """Each round's index, with the port as that round finds it and the port's values."""
         port = candidate.port()(candidate.settings(self.sample.settings))
         learner, declared_alpha = PortLearner(port), port.alpha
@@ -115,8 +115,8 @@ class Trial:
             start += len(events.decisions)
 
     @cached_property
-    def _port_before_failure(self) -> Port:
-        learner = PortLearner(Port(self.sample.settings))
+    def _port_before_failure(self) -> FloatPort:
+        learner = PortLearner(FloatPort(self.sample.settings))
         for events in self.sample.stretches[: self._late]:
             replay_all(events, learner)
         return learner.port
@@ -160,7 +160,7 @@ class Trial:
             )
         return ValueTable._make(map(np.concatenate, zip(*rows, strict=True)))
 
-    def allowances(self, candidate: Candidate = CORRECT) -> list[Allowance]:
+    def allowances(self, candidate: CandidateCause = CORRECT) -> list[Allowance]:
         """By round, under the candidate's reading. A replay in floats needs at least float64's."""
         changes = candidate.changes
         settings = replace(self.settings, **{x: changes[x] for x in _READING if x in changes})  # type: ignore[arg-type]
@@ -212,23 +212,23 @@ class Trial:
         ports = (port for _, port, _ in self.play(CORRECT))
         return [(x.theta.copy(), np.sqrt(x.W.diagonal(0, 1, 2))) for x in ports]
 
-    def outcome(self, candidate: Candidate) -> Outcome:
+    def outcome(self, candidate: CandidateCause) -> Match:
         """Replay a candidate for as long as it matches the log."""
         allowances, matched = self.allowances(candidate), list[int]()
         for i, port, values in self.play(candidate):
             if candidate.is_late and self.rounds[i].position < self.run.first_failure:
                 continue
             if not self.matches(i, port, values, allowances[i]):
-                return Outcome(matched, i)
+                return Match(matched, i)
             matched.append(i)
-        return Outcome(matched, None)
+        return Match(matched, None)
 
-    def matches_round(self, candidate: Candidate, i: int) -> bool:
+    def matches_round(self, candidate: CandidateCause, i: int) -> bool:
         """Whether a candidate matches round i, whatever it makes of the others."""
         allowance = self.allowances(candidate)[i]
         return any(self.matches(*played, allowance) for played in self.play(candidate, [i]))
 
-    def matches(self, i: int, port: Port, values: Values, allowance: Allowance) -> bool:
+    def matches(self, i: int, port: FloatPort, values: Values, allowance: Allowance) -> bool:
         """Whether a port with these values could have written round i."""
         round = self.rounds[i]
         # Larger values have larger rounding errors.
@@ -252,7 +252,14 @@ class Trial:
         return True
 
     def _may_swap(
-        self, i: int, port: Port, own: int, logged: int, left: Mask, values: Values, allowed: Floats
+        self,
+        i: int,
+        port: FloatPort,
+        own: int,
+        logged: int,
+        left: Mask,
+        values: Values,
+        allowed: Floats,
     ) -> bool:
         """Whether rounding, or a free tie, lets a port that chooses `own` choose `logged`."""
         if min(own, logged) < 0 or not (left[own] and left[logged]):
@@ -272,7 +279,7 @@ class Trial:
         )
         return bool(is_near and own == correct.choice and not any(findings))
 
-    def errors(self, candidate: Candidate, rounds: Collection[int]) -> Floats:
+    def errors(self, candidate: CandidateCause, rounds: Collection[int]) -> Floats:
         """The logged values of some rounds less the candidate's, end to end."""
         parts = [
             self.rounds[i].logged - self.rounds[i].replayed(port, values)
@@ -280,7 +287,7 @@ class Trial:
         ]
         return np.concatenate([np.zeros(0), *parts])
 
-    def allowed(self, candidate: Candidate, rounds: Collection[int]) -> Floats:
+    def allowed(self, candidate: CandidateCause, rounds: Collection[int]) -> Floats:
         """What each of those errors may be."""
         allowances = self.allowances(candidate)
         parts = [allowances[i].values + allowances[i].printing for i in sorted(rounds)]
@@ -298,7 +305,7 @@ def _scale(round: Round, values: Values) -> np.float64:
     return np.float64(np.fmax.reduce((abs(values.predicted) + abs(values.bonus))[round.places]))
 
 
-def _estimates(port: Port, values: Values) -> Floats:
+def _estimates(port: FloatPort, values: Values) -> Floats:
     estimates = np.zeros((loop.FULL_OUTPUT, len(values.scores)))
     estimates[loop.PREDICTED], estimates[loop.ROOT] = values.predicted, np.sqrt(values.variance)
     estimates[loop.BONUS], estimates[loop.SCORE] = values.bonus, values.scores

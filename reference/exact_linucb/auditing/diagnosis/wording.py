@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from exact_linucb.auditing.diagnosis.candidate import Candidate, Difference
+from exact_linucb.auditing.diagnosis.candidate import CandidateCause, Difference
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.diagnosis.incidents import Story
 from exact_linucb.auditing.diagnosis.proposals import as_text
-from exact_linucb.auditing.diagnosis.run import Run
+from exact_linucb.auditing.diagnosis.run import KeptRun
 from exact_linucb.errors import counted
 from exact_linucb.logs.settings import written
 
@@ -23,7 +23,7 @@ def _fix(parts: Sequence[Difference]) -> str:
     return " ".join(sentences)
 
 
-def explanation_of(candidate: Candidate, since: int | None = None) -> Explanation:
+def explanation_of(candidate: CandidateCause, since: int | None = None) -> Explanation:
     """The port's own differences come before the readings of its log."""
     parts = sorted(candidate.differences, key=lambda x: x.is_reading)
     settings = {
@@ -45,14 +45,14 @@ def explanation_of(candidate: Candidate, since: int | None = None) -> Explanatio
     )
 
 
-def label(candidate: Candidate) -> str:
+def label(candidate: CandidateCause) -> str:
     """A candidate in a lead."""
     entry = explanation_of(candidate)
     cause = entry.cause.rstrip(".")
     return f"{entry.name} ({cause})" if entry.needs_name else f'"{cause}"'
 
 
-def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explanation]:
+def incident_entries(story: Story, run: KeptRun, reading: CandidateCause) -> list[Explanation]:
     """One for each incident. The first says how much of the log they explain together."""
     counts, count, left = run.evidence.counts, len(story.incidents), story.rest.first_failure
     failing = counted(counts["failing"], "failing round")
@@ -94,7 +94,7 @@ def incident_entries(story: Story, run: Run, reading: Candidate) -> list[Explana
     return entries
 
 
-def incident_leads(story: Story, run: Run) -> Iterator[str]:
+def incident_leads(story: Story, run: KeptRun) -> Iterator[str]:
     """Of incidents that leave findings. One that holds for only a few rounds may be chance."""
     yield from _lagging_scores(story)
     names, left = {x.name for x in story.incidents}, story.rest.first_failure

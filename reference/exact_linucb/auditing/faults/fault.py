@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from exact_linucb.auditing.faults.port import Port
+from exact_linucb.auditing.faults.port import FloatPort
 
 DISJOINT = ("disjoint",)
 FIXED_ALPHA = ("disjoint", "shared")
 RADIUS = ("self-normalized",)
 
 
-class Fault(Port):
+class Fault(FloatPort):
     """A port with one thing wrong. Each subclass that has a name is in the catalogue."""
 
     name: ClassVar[str]  # it never changes

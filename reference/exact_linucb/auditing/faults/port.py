@@ -26,7 +26,7 @@ class Values(NamedTuple):
     choice: int = 0
 
 
-class Port:
+class FloatPort:
     """A correct port. V, b, W, D and theta have the model as their first axis.
 
     The steps that learn take a run of updates, with the actions as the rows of A and the rewards
@@ -68,7 +68,7 @@ class Port:
         self.V[k, :d, :d], self.b[k, :d] = np.asarray(V, float), np.asarray(b, float)
         self.n[k], self.stale[k] = updates, True
 
-    def take_state(self, other: "Port") -> None:
+    def take_state(self, other: "FloatPort") -> None:
         """Go on from what another port has learned."""
         self.restore(ALL, other.V, other.b, other.n)
         self.last_A[:, : other.d], self.last_X[:] = other.last_A, other.last_X

@@ -30,7 +30,7 @@ _SIZES = {
 }
 
 
-class World:
+class SeededCases:
     """Seeded settings and steps. Call `begin` with a script, which the other methods then add to.
 
     Entries are eighths times a size, so V stays well conditioned, as float32 ports need.
@@ -109,7 +109,7 @@ def unevenly_scaled(script: Script, seed: str, largest: int, unit: Fraction | in
     # The integer nearest below largest^(i / (d - 1)), found without floats.
     powers = (largest**i for i in range(d))
     scales = [max(s for s in range(1, largest + 1) if s ** (d - 1) <= power) for power in powers]
-    world = World(seed, options=2)
+    world = SeededCases(seed, options=2)
     world.begin(script, [scale * unit for scale in scales])
     world.train(4 * d, arm=script.arms[-1] if script.arms else None)
     if script.arms:  # an untrained rival would have a score so large that it hides any error
@@ -120,9 +120,9 @@ def unevenly_scaled(script: Script, seed: str, largest: int, unit: Fraction | in
 
 def _world(
     seed: str, algorithm: Algorithm, dimension: int, options: int, sizes: Sizes | None = None
-) -> World:
+) -> SeededCases:
     sizes = sizes or Sizes()
-    world = World(seed, options, sizes.rewards)
+    world = SeededCases(seed, options, sizes.rewards)
     script = Script(algorithm, dimension, **world.parameters(sizes.lam))
     world.begin(script, [sizes.features] * dimension)
     return world

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Case
-from exact_linucb.conformance.golden.seeded import World
+from exact_linucb.conformance.golden.seeded import SeededCases
 from exact_linucb.conformance.script import Offer, Parameters, Reward, Script, Vector
 
 _EVERY_ALGORITHM: tuple[Algorithm, ...] = (*BASE_ALGORITHMS, "hybrid")
@@ -42,14 +42,14 @@ def _world(
     options: int,
     contexts: bool = False,
     **given: Unpack[Parameters],
-) -> World:
-    world = World(id, options)
+) -> SeededCases:
+    world = SeededCases(id, options)
     script = Script(algorithm, dimension, **(world.parameters() | given))
     world.begin(script, [1] * script.length, contexts=contexts)
     return world
 
 
-def _played_out(world: World, id: str, pins: str, updates: int = 8) -> Case:
+def _played_out(world: SeededCases, id: str, pins: str, updates: int = 8) -> Case:
     world.train(updates)
     world.play(4)
     world.straddle()

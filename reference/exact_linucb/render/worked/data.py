@@ -17,7 +17,7 @@ from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.marking import Marking
 from exact_linucb.textbook.questions import Choice
 from exact_linucb.textbook.scoring import Quantity, quantity
-from exact_linucb.textbook.solution import Solution, State, States, Update, WorkedRound
+from exact_linucb.textbook.solution import Solution, States, WorkedRound, WorkedState, WorkedUpdate
 
 VERSION = 1
 
@@ -41,7 +41,7 @@ def _json(x: object, places: int) -> Any:
     return [_json(item, places) for item in x] if isinstance(x, list) else x
 
 
-def _state(state: State, places: int) -> Json:
+def _state(state: WorkedState, places: int) -> Json:
     names = ["arm", "updates"]
     if not state.costly:
         names += ["V", "b", "D", "theta"]
@@ -52,7 +52,7 @@ def _state(state: State, places: int) -> Json:
     return {name: _json(getattr(state, name), places) for name in names}
 
 
-def _update(update: Update, places: int) -> Json:
+def _update(update: WorkedUpdate, places: int) -> Json:
     """The first payment, and the state of its model afterwards."""
     payment = update.payments[0]
     given = {name: _json(getattr(payment, name), places) for name in ("action", "reward", "weight")}

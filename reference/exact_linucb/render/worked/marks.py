@@ -17,7 +17,7 @@ from exact_linucb.render.worked.document import (
 )
 from exact_linucb.render.worked.formulas import matrix, sides, symbol, vector
 from exact_linucb.textbook.algebra import Exact
-from exact_linucb.textbook.judging import DIGITS, Verdict
+from exact_linucb.textbook.judging import DIGITS, AnswerVerdict
 from exact_linucb.textbook.marking import Mark, Marking
 from exact_linucb.textbook.questions import Choice
 from exact_linucb.textbook.scoring import quantity
@@ -48,7 +48,7 @@ def headline(marking: Marking) -> str:
     return text
 
 
-def remark(verdict: Verdict) -> str:
+def remark(verdict: AnswerVerdict) -> str:
     grounds = {
         "exact": "right, exactly",
         "rounded": f"right to {counted(verdict.places or 0, 'place')}",

@@ -37,7 +37,7 @@ from exact_linucb.render.worked.updates import of_model, update_blocks
 from exact_linucb.ridge.state import CHEAP_DIMENSION
 from exact_linucb.textbook.elimination import Elimination
 from exact_linucb.textbook.scoring import OptionSteps, is_short
-from exact_linucb.textbook.solution import Solution, State, WorkedRound
+from exact_linucb.textbook.solution import Solution, WorkedRound, WorkedState
 
 V, b, W, D, THETA = map(symbol, ("V", "b", "W", "D", "theta"))
 _TITLES = {
@@ -123,7 +123,7 @@ class Narrator:
     def __init__(self, solution: Solution, places: int) -> None:
         self._solution, self._places = solution, places
         self._d, self._by_arm = _dimension(solution), bool(solution.settings.arms)
-        self._solved: set[State] = set()
+        self._solved: set[WorkedState] = set()
 
     def blocks(self, title: object) -> Iterator[Block]:
         solution = self._solution
@@ -162,7 +162,7 @@ class Narrator:
             each = "Each arm" if len(fresh) == len(states) else "Each other arm"
             yield paragraph("The model" if fresh[0].arm is None else each, *STARTS_FRESH)
 
-    def _given(self, state: State) -> list[list[Math]]:
+    def _given(self, state: WorkedState) -> list[list[Math]]:
         """V and b, each after what it is worked out from."""
         (_, value_V), (_, value_b) = self._sums(state)
         chains = [[V, value_V], [b, value_b]]
@@ -173,10 +173,10 @@ class Narrator:
             chains[:1] = [[W, matrix(state.W, self._places)], [V, Math("W^-1", "W^{-1}"), value_V]]
         return chains
 
-    def _sums(self, state: State) -> list[list[Math]]:
+    def _sums(self, state: WorkedState) -> list[list[Math]]:
         return [[V, matrix(state.V, self._places)], [b, vector(state.b, self._places)]]
 
-    def _solve(self, state: State) -> Iterator[Block]:
+    def _solve(self, state: WorkedState) -> Iterator[Block]:
         places, is_new = self._places, state not in self._solved
         self._solved.add(state)
         if state.fresh:
@@ -228,7 +228,7 @@ class Narrator:
                 if state in round.update.changed:
                     yield from self._solve(state)
 
-    def _working(self, option: OptionSteps, state: State) -> tuple[Math, Math]:
+    def _working(self, option: OptionSteps, state: WorkedState) -> tuple[Math, Math]:
         """theta . a and a . (W a), with the numbers put in."""
 
         def dot(x: Vector, y: Vector) -> Math:

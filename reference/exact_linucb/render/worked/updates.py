@@ -10,14 +10,14 @@ from exact_linucb.reals.arrays import fractions
 from exact_linucb.render.worked.document import Block, Equations, Math, Piece, paragraph
 from exact_linucb.render.worked.formulas import MOST_ENTRIES, matrix, number, stated, symbol, vector
 from exact_linucb.render.worked.scores import called, if_exact
-from exact_linucb.textbook.solution import Payment, State, Update
+from exact_linucb.textbook.solution import PaidOption, WorkedState, WorkedUpdate
 
 _MOST_CHANGES = 100  # a batch of a log may hold many more
 _PLUS = Math("# + #", "# + #")
 _NEW_V, _NEW_B = Math("new V", r"V_{\text{new}}"), Math("new b", r"b_{\text{new}}")
 
 
-def of_model(state: State) -> list[Piece]:
+def of_model(state: WorkedState) -> list[Piece]:
     """`Arm 'a'`, or `The model` if there is only one."""
     return ["The model"] if state.arm is None else called(state.arm, True, capital=True)
 
@@ -31,7 +31,7 @@ def _weighted(weight: Fraction, places: int) -> list[Piece]:
     return [] if weight == 1 else [", with weight ", stated(symbol("w"), number(weight, places))]
 
 
-def paid(payment: Payment, by_arm: bool, places: int) -> list[Piece]:
+def paid(payment: PaidOption, by_arm: bool, places: int) -> list[Piece]:
     """`Arm 'a' at x = (1, 0) pays r = 1`."""
     a, r = _symbols(by_arm)
     subject: list[Piece] = ["The action "]
@@ -42,7 +42,7 @@ def paid(payment: Payment, by_arm: bool, places: int) -> list[Piece]:
     return [*subject, stated(a, features), " pays ", stated(r, reward), *weight]
 
 
-def update_blocks(update: Update, by_arm: bool, places: int) -> Iterator[Block]:
+def update_blocks(update: WorkedUpdate, by_arm: bool, places: int) -> Iterator[Block]:
     for payment in update.payments:
         yield paragraph(*paid(payment, by_arm, places), ".")
     if not update.changed:
@@ -67,7 +67,7 @@ def _action(event: Learn) -> Vector:
     return list(fractions(event.a))
 
 
-def _which_update(state: State, event: Learn, by_arm: bool, places: int) -> Block:
+def _which_update(state: WorkedState, event: Learn, by_arm: bool, places: int) -> Block:
     a, r = _symbols(by_arm)
     verb = " learns " if event.w >= 0 else " forgets what leaves the window, "
     features, reward = vector(_action(event), places), number(Fraction(event.X), places)
@@ -75,7 +75,9 @@ def _which_update(state: State, event: Learn, by_arm: bool, places: int) -> Bloc
     return paragraph(*of_model(state), verb, *update, *_weighted(Fraction(event.w), places), ":")
 
 
-def _sums(before: State, event: Learn, after: State, by_arm: bool, places: int) -> Block:
+def _sums(
+    before: WorkedState, event: Learn, after: WorkedState, by_arm: bool, places: int
+) -> Block:
     A, X, w = _action(event), Fraction(event.X), Fraction(event.w)
     a, r = _symbols(by_arm)
     corner = A[: MOST_ENTRIES + 1]  # all that is shown
@@ -93,7 +95,7 @@ def _sums(before: State, event: Learn, after: State, by_arm: bool, places: int) 
     )
 
 
-def _discount(event: Scale, after: State, places: int) -> Iterator[Block]:
+def _discount(event: Scale, after: WorkedState, places: int) -> Iterator[Block]:
     gamma = stated(symbol("gamma"), number(event.factor, places))
     yield paragraph(*of_model(after), " is discounted by ", gamma, ":")
     rule_V = Math("gamma V + (1 - gamma) lambda I", r"\gamma V + (1 - \gamma) \lambda I")

@@ -13,7 +13,7 @@ from exact_linucb.events.kinds import Learn
 from exact_linucb.kernel.linear import ZERO
 from exact_linucb.logs.settings import Settings
 from exact_linucb.logs.steps import Interlude, Step, textbook_updates
-from exact_linucb.policies.selection import Offer
+from exact_linucb.policies.selection import RoundOptions
 from exact_linucb.policies.widths import Radius
 from exact_linucb.reals.arrays import Array, Numbers, exact_array, fractions
 from exact_linucb.reals.reading import to_float
@@ -109,7 +109,7 @@ class RunObserver:
     def _enclose(self, model: int, a: Array) -> tuple[float, float]:
         """Certified bounds on a' W a, where a is one row."""
         first, no_number = np.zeros(1, np.intp), np.zeros(1)
-        offer = Offer(first, np.array([model]), first, a, no_number, no_number)
+        offer = RoundOptions(first, np.array([model]), first, a, no_number, no_number)
         lower, upper = self.policy.consider(offer).score(0).root.enclosure
         return outward(max(lower, 0) ** 2, upper * upper) if upper < 1e150 else UNKNOWN
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from exact_linucb.auditing.diagnosis import digits
-from exact_linucb.auditing.diagnosis.candidate import CORRECT, Candidate, Difference
+from exact_linucb.auditing.diagnosis.candidate import CORRECT, CandidateCause, Difference
 from exact_linucb.auditing.diagnosis.readings import FLOAT32, Readings, logged_values
 from exact_linucb.auditing.diagnosis.search import Search
 from exact_linucb.auditing.diagnosis.wording import label
@@ -116,7 +116,7 @@ def _faults_of_some_logs(search: Search) -> Iterator[str]:
         x: None for name in sorted(search.algorithms) for x in faults_of(name) if not x.setting
     }
     for _ in range(2):
-        fitted: dict[Candidate, int] = {}
+        fitted: dict[CandidateCause, int] = {}
         rests = {}
         for fault in faults:
             candidate = CORRECT.plus([Difference.of_fault(fault)])
