@@ -194,3 +194,12 @@ def test_a_restart_that_late_rewards_follow_before_the_next_round(is_from_checkp
             if number == 58:
                 models = copy.deepcopy(start)
     assert found(log) == {61: "reset"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_old_model_that_serves_several_rounds_with_only_the_chosen_score(seed):
+    fresh = {*range(1, 61), *range(70, 121)}
+    log = service_log({60: "stale-model"}, retrain=fresh, only_chosen=True, seed=seed)
+    (entry,) = diagnosis(log)
+    assert entry.name == "stale-model"
+    assert 60 <= entry.round < 70

@@ -119,7 +119,7 @@ class Scene:
             yield self._excusing(self._at(first, "unmarked-override", cause, edit), [first])
         if self._older:
             served, lacked = self._older.served, counted(self._lag(self._older), "update")
-            cause = f"The model that served {{round}} was {lacked} behind."
+            cause = f"The model that served {{round}} was at least {lacked} behind."
             if len(served) > 1:
                 more, last = counted(len(served) - 1, "more failing round"), run.numbers[served[-1]]
                 cause += f" An older model also served {more}, up to round {last:,}."

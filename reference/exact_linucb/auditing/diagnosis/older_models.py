@@ -60,21 +60,28 @@ def _served(trial: Trial) -> OlderModel | None:
         values = port.select(round.A, round.offered, round.offsets)
         return len(round.logged) > 0 and trial.matches(i, port, values, trial.allowances()[i])
 
-    counts = _likely_counts(trial, port, learns.take(slice(at)))
-    first = next((count for count in counts[:_MOST_STEPS] if matches(0, count)), None)
-    if first is None:
-        return None
-    served = 1
-    while served < len(learned):
-        counts = [at, at + learned[served] - learned[served - 1]]
-        positions = trial.sample.positions
-        if not trial.run.judged[positions[served - 1] + 1 : positions[served]].any():
-            # No round has passed since, so it may have been renewed without catching up.
-            counts += range(learned[served] - 1, at, -1)[:_MOST_STEPS]
-        if not any(matches(served, count) for count in counts):
+    def starting_with(first: int) -> OlderModel:
+        served, positions = 1, trial.sample.positions
+        while served < len(learned):
+            counts = [at, at + learned[served] - learned[served - 1]]
+            if not trial.run.judged[positions[served - 1] + 1 : positions[served]].any():
+                # No round has passed since, so it may have been renewed without catching up.
+                counts += range(learned[served] - 1, at, -1)[:_MOST_STEPS]
+            if not any(matches(served, count) for count in counts):
+                break
+            served += 1
+        return OlderModel(positions[:served], first, learned[served - 1])
+
+    # One arm's score is the same under all the updates of the others, so several counts may match.
+    found: list[OlderModel] = []
+    for count in _likely_counts(trial, port, learns.take(slice(at)))[:_MOST_STEPS]:
+        if matches(0, count):
+            found.append(starting_with(count))
+            if len(found[-1].served) == len(learned):
+                break
+        elif found:
             break
-        served += 1
-    return OlderModel(trial.sample.positions[:served], first, learned[served - 1])
+    return max(found, key=lambda x: len(x.served), default=None)
 
 
 def _likely_counts(trial: Trial, port: FloatPort, learns: Learns) -> list[int]:
