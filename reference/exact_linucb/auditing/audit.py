@@ -108,7 +108,6 @@ def audit(
             if progress:
                 progress(report.rounds, source.bytes_read)
         report.add_rewards(timeline.lowering.rewards)
-        report.add_example()
         report.add_reading(request, course.assumed)
         refuse_if_unclear(report, timeline.lowering.rewards, allow_large_errors)
         refuse_if_misread(report, source, course.late_rewards)

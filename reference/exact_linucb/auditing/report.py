@@ -81,11 +81,8 @@ class Report:
     profile: Profile = field(default_factory=Profile, compare=False)
     selections: dict[int, Selection] = field(default_factory=dict, compare=False)
     impact: Impact = field(default_factory=Impact, compare=False)
-    example: Decisions | None = field(default=None, compare=False)  # a pass's last judged round
     large_error: LargeError | None = None
-    origins: dict[int, Origin] = field(
-        default_factory=dict, compare=False
-    )  # of the two notes' rounds
+    origins: dict[int, Origin] = field(default_factory=dict, compare=False)  # of the notes' rounds
     first_open: int | None = None  # of the rounds that no hint could settle
     last_judged: int = 0  # the round
     new_names: set[str] = field(default_factory=set)  # used, that version 1 of logs did not have
@@ -154,13 +151,12 @@ class Report:
         rounds = sorted({x.round for x in firsts} & self.selections.keys())
         self.selections = {number: self.selections[number] for number in rounds}
 
-    def add_example(self) -> None:
-        """Once the log has ended: a pass has its last judged round to show, worked."""
-        if self._last_judged and not self.findings and (last := _selection(*self._last_judged)):
-            segment, i, _ = self._last_judged
-            self.selections[self.last_judged] = last
-            self.example = segment.events.decisions.take(np.array([i]))
-        self._last_judged = None
+    def example(self) -> tuple[Decisions, Selection] | None:
+        """A pass's last judged round. It needs the exact sums, so it waits until it is shown."""
+        if not self._last_judged or self.findings or not (last := _selection(*self._last_judged)):
+            return None
+        segment, i, _ = self._last_judged
+        return segment.events.decisions.take(np.array([i])), last
 
     def add_rewards(self, rewards: Rewards) -> None:
         """Take in what came of the rewards, once the log has ended."""

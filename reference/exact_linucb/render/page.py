@@ -10,8 +10,10 @@ from exact_linucb.auditing.findings import Finding
 from exact_linucb.auditing.profile import Profile
 from exact_linucb.auditing.report import Report
 from exact_linucb.errors import quoted
+from exact_linucb.events.kinds import Decisions
 from exact_linucb.kernel.ridge import initial
 from exact_linucb.logs.settings import number_json
+from exact_linucb.policies.selection import Selection
 from exact_linucb.reals.text import to_digits
 from exact_linucb.render.report import evidence, particulars, place_of
 from exact_linucb.render.terminal import safe
@@ -146,9 +148,9 @@ def _model(name: str, ridge: Ridge, lam: Fraction) -> _Model:
     return _Model(name, len(b), rows)
 
 
-def _worked(report: Report, round: int) -> _Worked:
+def _worked(report: Report, round: int, selection: Selection) -> _Worked:
     """A round's findings, and its models and steps for the options that they name."""
-    selection, findings = report.selections[round], [f for f in report.findings if f.round == round]
+    findings = [f for f in report.findings if f.round == round]
     pairs = ((f.logged, f.exact) if f.field == "choice" else (f.option,) for f in findings)
     named = {name for pair in pairs for name in pair}
     show = [option for option in selection.options if selection.name(option) in named]
@@ -161,10 +163,8 @@ def _worked(report: Report, round: int) -> _Worked:
     return _Worked(round, findings, models, scoring_text(steps))
 
 
-def _example(report: Report) -> list[tuple[str, str]]:
+def _example(decision: Decisions) -> list[tuple[str, str]]:
     """What the log says of the round that a pass shows."""
-    if (decision := report.example) is None:
-        return []
     places, options = decision.places, decision.options
     origin, chosen = places.origin(0), decision.chosen.item(0, 0)
     rows = [("Place", ", ".join(filter(None, [origin.name, f"{origin.unit} {places.lines[0]:,}"])))]
@@ -208,6 +208,9 @@ def report_page(report: Report) -> str:
     )
     environment.filters["visible"] = safe
     environment.filters["thousands"] = "{:,}".format
+    selections, example = report.selections, []
+    if last := report.example():
+        selections, example = {report.last_judged: last[1]}, _example(last[0])
     return environment.get_template("page.html").render(
         report=report,
         date=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -217,7 +220,7 @@ def report_page(report: Report) -> str:
         place_of=place_of,
         course=_course(report.profile),
         plot=_plot(report.profile),
-        example=_example(report),
-        worked=[_worked(report, round) for round in report.selections],
+        example=example,
+        worked=[_worked(report, round, x) for round, x in selections.items()],
         listed=report.findings[:_MOST_LISTED],
     )
