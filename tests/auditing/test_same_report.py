@@ -90,7 +90,9 @@ def test_jobs_give_the_same_report(tmp_path):
     one, two = (command("audit", path, "--jobs", jobs) for jobs in (1, 2))
     assert (one.returncode, one.stdout) == (two.returncode, two.stdout)
     assert one.stdout.startswith("FAIL: first at round 100 of 19,800")
-    assert len(one.stdout.splitlines()) < 40
+    # Each repeat of the lines starts from untrained models, and a report lists only so many.
+    assert one.stdout.count("  reset: ") == 20
+    assert one.stdout.count("First wrong-value") == 1
 
 
 @pytest.mark.parametrize("alpha", [0, 1])

@@ -270,9 +270,10 @@ def main(folder: Path) -> int:
         facts = established(folder)
         for name, found in facts.items():
             if claim[name] != found:
-                raise ValueError(
-                    f"claim.json has another {name}. The files give {json.dumps(found)}"
-                )
+                if isinstance(found, dict):  # show only what differs
+                    found = {key: x for key, x in found.items() if claim[name].get(key) != x}
+                given = json.dumps(found)
+                raise ValueError(f"claim.json has another {name}. The files give {given}")
         said = statement(facts, claim["sources"])
     except Exception as error:  # whatever goes wrong, nothing is established
         print(f"REFUSED: {error}", file=sys.stderr)

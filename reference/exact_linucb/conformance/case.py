@@ -175,7 +175,7 @@ class Invert(_Part, tag_field="op", tag="invert"):
 Step = Choose | Update | UpdateMany | Invert
 
 
-class FinalModel(_Part):
+class Model(_Part):
     """A model's exact state after the last step."""
 
     V: list[list[Ratio]]
@@ -199,7 +199,7 @@ class Case(_Part, kw_only=True):
     float32: bool
     settings: CaseSettings
     steps: Annotated[list[Step], Meta(min_length=1)]
-    final: list[FinalModel] | None = None
+    final: list[Model] | None = None
 
     def requests(self) -> Iterator[Message]:
         """What a port is sent after `start`."""

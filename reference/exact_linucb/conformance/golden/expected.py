@@ -17,10 +17,10 @@ from exact_linucb.conformance.case import (
     Case,
     Choose,
     Expected,
-    FinalModel,
     FloatFormat,
     Inverse,
     Invert,
+    Model,
     Step,
     Value,
     settings_of,
@@ -75,9 +75,9 @@ def _value(number: Real | Fraction) -> Value:
     return Value(digits=f"{x.to_digits(DIGITS):g}", float64=nearest)
 
 
-def _model(ridge: Ridge) -> FinalModel:
+def _model(ridge: Ridge) -> Model:
     b, theta, *V = ([fraction_text(x) for x in row] for row in (ridge.b, ridge.theta, *ridge.V))
-    return FinalModel(V, b, theta, fraction_text(ridge.D))
+    return Model(V, b, theta, fraction_text(ridge.D))
 
 
 @np.errstate(all="ignore")
