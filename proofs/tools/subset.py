@@ -80,7 +80,7 @@ class Names:
     def __init__(self) -> None:
         self.bound: dict[str, Type | Term | Function] = {}
         self.standard: set[str] = set()
-        self.taken = set(dir(builtins))
+        self.taken = set(dir(builtins)) - {"_"}  # a prompt or a doctest adds that
 
     def local(self, node: ast.expr | ast.stmt | ast.arg, name: str) -> str:
         if name in self.taken or not name.isascii():
