@@ -39,7 +39,7 @@ UNFRIENDLY = {
     "d = 2": (Workload(d=2), ""),
     "d = 64": (Workload(rounds=20_000, d=64), ""),
     "d = 128, self-normalized": (Workload("self-normalized", 5_000, 128), ""),
-    "a discount, shared": (Workload("shared", 50_000, discount=0.99), ""),
+    "a discount, shared": (Workload("shared", 50_000, discount=0.99), 1.5),
     "short decimals": (Workload(features="decimals"), ""),
     "unscaled features": (Workload(features="unscaled"), ""),
     "choices only": (Workload(scores="none"), ""),
