@@ -330,6 +330,16 @@ def test_the_command_that_is_offered_works(name, tmp_path):
     assert "6 reported values" in command(*words[1:], check=True).stdout
 
 
+def test_columns_that_end_in_each_arm_are_offered_as_scores(tmp_path):
+    p_a, p_b = zip(*SCORES, strict=True)
+    x1, x2 = zip(*X, strict=True)
+    rows = {"x1": x1, "x2": x2, "item": ROWS["choice"], "click": ROWS["reward"]}
+    pq.write_table(pa.table(rows | {"p_a": p_a, "p_b": p_b}), tmp_path / "own.parquet")
+    offered = command("audit", tmp_path / "own.parquet").stderr.splitlines()[-1]
+    words = shlex.split(offered.replace("ALPHA", "0.5"))
+    assert "6 reported values" in command(*words[1:], check=True).stdout
+
+
 def test_a_first_line_with_no_setting_is_still_no_round():
     lines = [{"experiment": "x"}, *table().to_pylist()]
     assert values_passed(lines) == values_passed(io.BytesIO(json_lines(lines).encode())) == 6

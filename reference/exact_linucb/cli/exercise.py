@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from exact_linucb.cli import options, paper
+from exact_linucb.cli import options, problem_options
 from exact_linucb.cli.output import print_json, print_lines
 from exact_linucb.errors import counted
 from exact_linucb.render.terminal import safe
@@ -21,7 +21,7 @@ from exact_linucb.render.terminal import safe
 @click.option("--roster", metavar="NAMES", help="A file of names: make an exercise for each.")
 @click.option("--out", metavar="FOLDER", help="With --roster: where the handouts and keys go.")
 @click.option("--encoding", metavar="NAME", help="The roster's encoding.  [default: utf-8]")
-@paper.format_option("toml", *paper.FORMATS)
+@problem_options.format_option("toml", *problem_options.FORMATS)
 @options.as_json
 def command(
     key: bool,
@@ -41,7 +41,7 @@ def command(
     from exact_linucb.render.worked.tutor import exercise
 
     if roster is None and out is None:
-        paper.show(exercise(key=key, **wanted), form, as_json)
+        problem_options.show(exercise(key=key, **wanted), form, as_json)
         return
     if roster is None or out is None:
         raise click.UsageError("--roster and --out go together.")

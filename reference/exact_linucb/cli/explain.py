@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from exact_linucb import limits
-from exact_linucb.cli import options, paper
+from exact_linucb.cli import options, problem_options
 
 _LOG_SUFFIXES = {".jsonl", ".ndjson", ".csv", ".tsv", ".gz"}
 
 
 @click.command("explain")
 @click.argument("file", required=False)
-@paper.problem
+@problem_options.problem
 @click.option("--round", type=int, metavar="N", help="FILE is a log: work its round N.")
 @click.option("--features", metavar="X,Y", callback=options.name_list, help="A table's features.")
 @click.option(
@@ -23,10 +23,10 @@ _LOG_SUFFIXES = {".jsonl", ".ndjson", ".csv", ".tsv", ".gz"}
     metavar="N",
     help="Decimal places, correctly rounded.  [default: 6]",
 )
-@paper.format_option(*paper.FORMATS)
+@problem_options.format_option(*problem_options.FORMATS)
 @options.as_json
 def command(file: str | None, form: str, as_json: bool, **flags: Any) -> None:
-    """Work a problem step by step, as on paper.
+    """Work a problem step by step, as on problem_options.
 
     FILE is a problem in TOML, or with --round a log; - is standard input. Flags supply or override
     its fields, so a small problem needs no file:
@@ -44,4 +44,4 @@ def command(file: str | None, form: str, as_json: bool, **flags: Any) -> None:
         raise click.UsageError("--round needs a log.")
     if flags["round"] is None and Path(file or "").suffix.lower() in _LOG_SUFFIXES:
         raise click.UsageError("This is a log: name one of its rounds with --round N.")
-    paper.show(explain(file, **paper.fields(flags)), form, as_json)
+    problem_options.show(explain(file, **problem_options.fields(flags)), form, as_json)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from exact_linucb.cli import options, paper
+from exact_linucb.cli import options, problem_options
 
 
 @click.command("mark")
@@ -18,8 +18,8 @@ from exact_linucb.cli import options, paper
 @click.option(
     "--gradebook", metavar="FILE", help="For a folder: write a CSV line for each student."
 )
-@paper.problem
-@paper.format_option(*paper.FORMATS)
+@problem_options.problem
+@problem_options.format_option(*problem_options.FORMATS)
 @options.as_json
 def command(
     file: str | None,
@@ -48,11 +48,11 @@ def command(
         raise click.UsageError("Give the answers in SHEET or with --answer, not both.")
     marked: Marked | Gradebook
     if sheet and Path(sheet).is_dir():
-        marked = mark_class(file, sheet, gradebook, **paper.fields(flags))
+        marked = mark_class(file, sheet, gradebook, **problem_options.fields(flags))
     elif gradebook or (file and Path(file).is_dir()):
         raise click.UsageError("To mark a class, give the problem and then the folder of sheets.")
     else:
-        given = paper.once_each((text.partition("=") for text in answer), "--answer")
-        marked = mark(file, sheet or given or None, **paper.fields(flags))
-    paper.show(marked, form, as_json)
+        given = problem_options.once_each((text.partition("=") for text in answer), "--answer")
+        marked = mark(file, sheet or given or None, **problem_options.fields(flags))
+    problem_options.show(marked, form, as_json)
     sys.exit(0 if marked else 1)

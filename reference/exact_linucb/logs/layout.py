@@ -8,9 +8,9 @@ from typing import Any
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.logs.cells import Shape, contents, first_filled
 from exact_linucb.logs.columns import Names, find, flag, folded, listing, matching, plain_name
+from exact_linucb.logs.feature_columns import features_among
 from exact_linucb.logs.names import near_miss
 from exact_linucb.logs.settings import Settings
-from exact_linucb.logs.strays import features_among
 
 _PER_OPTION = {"score": "scores", "predicted": "predicted", "bonus": "bonus", "reward": "rewards"}
 _BY_OPTION = ("scores", "predicted", "bonus", "rewards", "offsets")

@@ -49,7 +49,7 @@ class Answer(NamedTuple):
         return next((side.value for _, side in reversed(self.sides) if not side.is_working), None)
 
 
-class Stray(NamedTuple):
+class UnreadLine(NamedTuple):
     """A line that answers no question, and why."""
 
     line: AnswerLine
@@ -61,7 +61,7 @@ class SheetAnswers:
     """`answers` has None for a question that the sheet lists and leaves blank."""
 
     answers: dict[Question, Answer | None] = field(default_factory=dict)
-    strays: list[Stray] = field(default_factory=list)
+    unread_lines: list[UnreadLine] = field(default_factory=list)
 
     def add(self, question: Question, answer: Answer | None) -> None:
         earlier = self.answers.get(question)
@@ -84,7 +84,7 @@ def read_sheet_answers(sheet: Sheet, questions: Questions, keys: AnswerKeys) -> 
                 twice = Answer(_shown(line.value), unreadable=_TWICE)
                 answers = dict.fromkeys(group.questions, twice)
         except InputError as error:
-            found.strays.append(Stray(line, error.problem))
+            found.unread_lines.append(UnreadLine(line, error.problem))
             continue
         if not _is_blank(line.value):
             first_values.setdefault(group.key, line.value)

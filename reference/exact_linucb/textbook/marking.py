@@ -7,7 +7,7 @@ from exact_linucb import limits
 from exact_linucb.errors import InputError
 from exact_linucb.reals.reading import whole_number
 from exact_linucb.textbook.answer_keys import AnswerKeys
-from exact_linucb.textbook.answers import Answer, Stray, read_sheet_answers
+from exact_linucb.textbook.answers import Answer, UnreadLine, read_sheet_answers
 from exact_linucb.textbook.judging import AnswerVerdict
 from exact_linucb.textbook.problem import ABOUT, KEYS
 from exact_linucb.textbook.questions import Question, Questions, Right
@@ -38,7 +38,7 @@ class Marking(NamedTuple):
 
     marks: list[Mark]
     slips: list[Slip]
-    skipped: list[Stray]
+    skipped: list[UnreadLine]
     first_wrong: Mark | None
 
     @property
@@ -74,9 +74,9 @@ class Marker:
     @property
     def asked(self) -> set[Question]:
         """The steps that a separate sheet must answer: those that the problem lists."""
-        for stray in self._own_answers.strays:
-            if not stray.line.prose:
-                raise _stray_error(stray, self.problem)
+        for unread in self._own_answers.unread_lines:
+            if not unread.line.prose:
+                raise _unread_error(unread, self.problem)
         return set(self._own_answers.answers)
 
     def mark(self, sheet: Sheet | None = None) -> Marking:
@@ -87,10 +87,10 @@ class Marker:
             found, asked = read_sheet_answers(sheet, self.questions, self._keys), self.asked
         source = sheet or self.problem
         answers = {q: answer for q in self.questions if (answer := found.answers.get(q))}
-        for stray in found.strays:
+        for unread in found.unread_lines:
             # A key that a program gives is no slip of a student's.
-            if stray.line.line is None or not (answers or stray.line.prose):
-                raise _stray_error(stray, source)
+            if unread.line.line is None or not (answers or unread.line.prose):
+                raise _unread_error(unread, source)
         if not answers:
             problem = "there is nothing to mark: no answer is given"
             raise InputError(problem, "answers", source=source.source)
@@ -107,8 +107,8 @@ class Marker:
                 counts = question in asked or not asked
                 marks[question] = Mark(question, key, text, right, verdict, counts)
         # Where the problem lists its steps, a misspelt key has cost its point as a missing answer.
-        skipped = [stray for stray in found.strays if asked or stray.line.prose]
-        misspelt = [_stray_mark(x) for x in found.strays if not (asked or x.line.prose)]
+        skipped = [unread for unread in found.unread_lines if asked or unread.line.prose]
+        misspelt = [_unread_mark(x) for x in found.unread_lines if not (asked or x.line.prose)]
         wrong = [q for q, verdict in verdicts.items() if verdict.result == "wrong"]
         if not wrong:
             return Marking([*marks.values(), *misspelt], [], skipped, None)
@@ -124,13 +124,15 @@ class Marker:
             table(sheet.fields, KEYS)
 
 
-def _stray_error(stray: Stray, sheet: Sheet) -> InputError:
-    return InputError(stray.reason, f"answers.{stray.line.key[:60]}", stray.line.line, sheet.source)
+def _unread_error(unread: UnreadLine, sheet: Sheet) -> InputError:
+    return InputError(
+        unread.reason, f"answers.{unread.line.key[:60]}", unread.line.line, sheet.source
+    )
 
 
-def _stray_mark(stray: Stray) -> Mark:
-    verdict = AnswerVerdict("unreadable", note=stray.reason)
-    return Mark(None, stray.line.key, str(stray.line.value), None, verdict)
+def _unread_mark(unread: UnreadLine) -> Mark:
+    verdict = AnswerVerdict("unreadable", note=unread.reason)
+    return Mark(None, unread.line.key, str(unread.line.value), None, verdict)
 
 
 def _as_played(marker: Marker, answers: Mapping[Question, Answer]) -> Questions:

@@ -23,7 +23,7 @@ from exact_linucb.auditing.diagnosis.evidence import Evidence
 from exact_linucb.auditing.diagnosis.explanation import Explanation
 from exact_linucb.auditing.diagnosis.fitting import typed
 from exact_linucb.auditing.diagnosis.incidents import Story, find_incidents
-from exact_linucb.auditing.diagnosis.partial_fits import leads, warm_start
+from exact_linucb.auditing.diagnosis.partial_fits import partial_fits, warm_start
 from exact_linucb.auditing.diagnosis.pattern import what_failures_share
 from exact_linucb.auditing.diagnosis.proposals import NUMBERS, proposals, rarer_proposals
 from exact_linucb.auditing.diagnosis.readings import (
@@ -379,7 +379,7 @@ class _Diagnosis:
     def _none_fits(self) -> list[Explanation]:
         hints = [
             *(incident_leads(self._story, self._trial.run) if self._story else ()),
-            *leads(self._search, self._readings),
+            *partial_fits(self._search, self._readings),
         ]
         return self._none(
             "None fits: no known fault, setting or incident explains the findings.", hints

@@ -15,7 +15,7 @@ from exact_linucb.errors import counted
 _ENOUGH = 5  # failing rounds
 
 
-def leads(search: Search, readings: Readings) -> Iterator[str]:
+def partial_fits(search: Search, readings: Readings) -> Iterator[str]:
     yield from warm_start(search)
     if search.count("wrong-value"):
         yield from _trained_at_first(search)

@@ -116,7 +116,7 @@ def marking_json(marking: Marking, places: int) -> Json:
         "points": marking.points,
         "out_of": marking.out_of,
         "marks": marks,
-        "skipped_lines": [stray.line.line for stray in marking.skipped],
+        "skipped_lines": [skipped.line.line for skipped in marking.skipped],
         "first_wrong": marking.first_wrong and marking.first_wrong.key,
         "slips": slips,
     }
