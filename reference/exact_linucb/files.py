@@ -36,18 +36,18 @@ def read_text(path: PathLike, most_bytes: int, encoding: str = "utf-8-sig") -> s
 @contextmanager
 def writing_whole(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes this name once the block has ended well, with the old file's mode."""
-    with _writing(path):
+    with writing(path):
         target = Path(path)
         is_device = target.exists() and not target.is_file()  # or a pipe: it cannot be replaced
         target = target if is_device else target.resolve()
         draft = target if is_device else target.with_name(f".{secrets.token_hex(8)}.part")
         file = draft.open("wb")
     try:
-        with _writing(path):
+        with writing(path):
             if not is_device and target.exists():
                 shutil.copymode(target, draft)
         yield file
-        with _writing(path):
+        with writing(path):
             file.close()
             if not is_device:
                 draft.replace(target)
@@ -59,7 +59,8 @@ def writing_whole(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def writing(path: PathLike) -> Iterator[None]:
+    """An error of the system becomes an InputError that names the path."""
     try:
         yield
     except OSError as error:
@@ -69,5 +70,5 @@ def _writing(path: PathLike) -> Iterator[None]:
 def write_whole(path: PathLike, content: str | bytes) -> None:
     """Write a file completely, or leave what was there."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    with writing_whole(path) as file, _writing(path):
+    with writing_whole(path) as file, writing(path):
         file.write(data)

@@ -13,7 +13,7 @@ from exact_linucb.auditing.segment import Segment
 from exact_linucb.errors import ExactLinUCBError, InputError
 from exact_linucb.events.kinds import Learns, Restore, Scale
 from exact_linucb.events.replay import replay
-from exact_linucb.files import PathLike
+from exact_linucb.files import PathLike, writing
 
 _CONTENTS = ("events.jsonl", "hints.jsonl", "claim.json", "verify.py")
 _PACKAGE = "exact_linucb"
@@ -49,12 +49,12 @@ class Certificate:
         self._events = []
 
     def _append(self, name: str, lines: list[bytes]) -> None:
-        with _writing_in(self._folder), (self._folder / name).open("ab") as file:
+        with writing(self._folder), (self._folder / name).open("ab") as file:
             file.writelines(lines)
 
     def finish(self, report: Report) -> None:
         """The claim is what verify.py makes of the files, so it is never one that they lack."""
-        with _writing_in(self._folder):
+        with writing(self._folder):
             claim = {"version": verify.VERSION} | self._confirmed(report)
             claim["sources"] = [source._asdict() for source in report.sources]
             claim["audit"] = {"version": report.version, "settings": report.settings.as_json()}
@@ -84,7 +84,7 @@ class Certificate:
 def open_certificate(path: PathLike) -> Iterator[Certificate]:
     """The folder must be new or empty. If the audit ends with no verdict, it is left as it was."""
     folder = Path(path)
-    with _writing_in(folder):
+    with writing(folder):
         is_new = not folder.exists()
         if not is_new and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError("a certificate needs a new or empty folder", source=str(folder))
@@ -98,11 +98,3 @@ def open_certificate(path: PathLike) -> Iterator[Certificate]:
         if is_new:
             folder.rmdir()
         raise
-
-
-@contextmanager
-def _writing_in(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write: {error.strerror}", source=str(folder)) from None

@@ -41,8 +41,8 @@ Offer = Vector | Sequence[Vector]
 COARSE, FINE = Fraction(1, 200), Fraction(1, 10**9)
 
 
-class Parameters(TypedDict, total=False):
-    """A script's settings. Those that its algorithm does not have are left out of the case."""
+class FixableParameters(TypedDict, total=False):
+    """The settings of a script that a port may be built with."""
 
     shared_dimension: int
     arms: Sequence[Arm]
@@ -51,9 +51,14 @@ class Parameters(TypedDict, total=False):
     delta: Number
     m2: Number
     noise: Number
-    ties: Ties
     intercept: bool
     discount: Number
+
+
+class Parameters(FixableParameters, total=False):
+    """A script's settings. Those that its algorithm does not have are left out of the case."""
+
+    ties: Ties
     discount_models: Literal["all", "updated"]
     discount_lambda: bool
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict, Unpack, cast, get_args
+from typing import Unpack, cast, get_args
 
 from exact_linucb import limits
-from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Arm, Case, Extension, Message
+from exact_linucb.conformance.case import BASE_ALGORITHMS, Algorithm, Case, Extension, Message
 from exact_linucb.conformance.protocol import EXACT_PLACES
-from exact_linucb.conformance.script import Number, Parameters, Script
+from exact_linucb.conformance.script import FixableParameters, Number, Parameters, Script
 from exact_linucb.errors import InputError, quoted
 from exact_linucb.logs.settings import Settings
 from exact_linucb.reals.reading import rational, whole_number
@@ -15,19 +15,10 @@ from exact_linucb.reals.reading import rational, whole_number
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 
 
-class Fixed(TypedDict, total=False):
+class Fixed(FixableParameters, total=False):
     """Settings that a port is built with. Every case that it gets has them."""
 
     dimension: int
-    shared_dimension: int
-    arms: Sequence[Arm]
-    alpha: Number
-    lam: Number
-    delta: Number
-    m2: Number
-    noise: Number
-    intercept: bool
-    discount: Number
 
 
 class Declarations(Fixed, total=False):

@@ -59,17 +59,23 @@ def suggestion(sample: Sample, files: Sequence[str], given: Mapping[str, Any]) -
         flags.setdefault("alpha", "ALPHA")
     if flags["algorithm"] in ("disjoint", "hybrid"):
         scores = contents(firsts.get(flags.get("scores", "")))
-        chosen = {name_of(x) for x in sample.get(flags["choice"], ()) if not is_blank(x)}
         scored = [name.removeprefix(by_arm or "") for name in sample if name.startswith(by_arm)]
-        arms = list(scores) if isinstance(scores, dict) else scored or sorted(chosen)
+        arms = (
+            list(scores) if isinstance(scores, dict) else scored or _chosen(sample, flags["choice"])
+        )
         flags.setdefault("arms", arms if 1 < len(arms) <= _MOST_ARMS else "EVERY,ARM,IN,ORDER")
     flags = {key: x for key, x in flags.items() if not (isinstance(x, str) and x == key)}
     return f"It has {listing(list(sample))}. Try:\n  {command_line(files, flags)}"
 
 
+def _chosen(sample: Sample, choice: str | None) -> list[str]:
+    """The names in the column of choices, each once."""
+    return sorted({name_of(x) for x in sample.get(choice or "", ()) if not is_blank(x)})
+
+
 def _prefixes_of_arms(sample: Sample, choice: str | None) -> list[str]:
     """Each NAME for which there is a column NAME_<arm> for every arm that was chosen."""
-    chosen = sorted({name_of(x) for x in sample.get(choice or "", ()) if not is_blank(x)})
+    chosen = _chosen(sample, choice)
     prefixes = [
         x.removesuffix(f"_{arm}") for arm in chosen[:1] for x in sample if x.endswith(f"_{arm}")
     ]

@@ -179,9 +179,7 @@ class _Diagnosis:
         search = self._search
         if search.is_audit or not search.count("wrong-value") or self._readings.shows_float32:
             return None
-        most = [None, *digits.roundings(logged_values(search.failing + search.passing)).values()][
-            -1
-        ]
+        most = digits.printed_digits(logged_values(search.failing + search.passing))
         if not most:
             return None
         reach = 0
@@ -219,9 +217,7 @@ class _Diagnosis:
     def _from_the_first_failure(self) -> list[Result]:
         """The port may have been changed while it ran. Choices alone would not show when."""
         search, run = self._search, self._trial.run
-        has_started_well = (
-            run.evidence.judged_before + run.judged[: run.first_failure].sum() >= _SHORT
-        )
+        has_started_well = run.judged_before_failure >= _SHORT
         if not (search.is_one_log and has_started_well and search.count("with values")):
             return []
         late = CandidateCause(is_late=True)
@@ -361,7 +357,7 @@ class _Diagnosis:
             is_late, rounds = fit.candidate.is_late, self._search.count("judged")
             entry = explanation_of(fit.candidate, run.evidence.first_failure if is_late else None)
             if is_late:
-                rounds -= run.evidence.judged_before + int(run.judged[: run.first_failure].sum())
+                rounds -= run.judged_before_failure
             entries.append(
                 replace(
                     entry,

@@ -63,3 +63,8 @@ def are_float32(values: Floats) -> bool:
         float(f"{np.float32(x):.{digits}g}") == x for x in some.tolist()
     )
     return is_printed or are_shortest_float32(some)
+
+
+def printed_digits(values: Floats) -> int | None:
+    """The most significant digits that the values have, if they seem to be rounded to so many."""
+    return [None, *roundings(values).values()][-1]

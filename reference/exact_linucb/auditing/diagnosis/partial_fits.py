@@ -79,7 +79,7 @@ def _tiny_errors(search: Search) -> Iterator[str]:
 
 def _few_digits(search: Search, readings: Readings) -> Iterator[str]:
     values = logged_values(search.failing + search.passing)
-    most = None if readings.shows_float32 else [None, *digits.roundings(values).values()][-1]
+    most = None if readings.shows_float32 else digits.printed_digits(values)
     if most and search.failing[0].settings.decimals is None:
         yield (
             f"Lead: no value has more than {counted(most, 'significant digit')}. If they were"

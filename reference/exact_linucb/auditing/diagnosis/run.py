@@ -69,6 +69,11 @@ class KeptRun:
                 restores.setdefault(k, Restore(k))
         return list(restores.values())
 
+    @property
+    def judged_before_failure(self) -> int:
+        """How many of the whole log's judged rounds came before the first failure."""
+        return self.evidence.judged_before + int(self.judged[: self.first_failure].sum())
+
     def stretch_of(self, position: int) -> int:
         """The index of the stretch that holds a decision."""
         return int(np.searchsorted(self.starts, position, side="right")) - 1
